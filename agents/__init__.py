@@ -1,0 +1,1 @@
+"""Players: searchers, baselines and users' bots."""

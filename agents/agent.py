@@ -1,0 +1,118 @@
+"""The agent contract. An agent is settings; its player holds the state of games in progress."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.games.batch import Batch, Ints, Log
+from arena.games.game import Game
+from arena.games.jit.kernel import States
+from arena.games.position import legal_actions, observation
+from arena.games.rng import streams
+
+DEFAULT_TIMEOUT = 10.0
+MAX_WIDTH = 4096
+_MAX_LOGGED_PLIES = 4_000_000
+
+
+class Views:
+    """Games that wait for one player, each as the seat to move sees it."""
+
+    def __init__(self, batch: Batch, slots: Ints, timeout: float = DEFAULT_TIMEOUT) -> None:
+        self._batch = batch
+        self.slots = slots
+        self.timeout = timeout
+        """Seconds after which a player in another process forfeits."""
+
+    @property
+    def seats(self) -> Ints:
+        return self._batch.log.seat[self.slots]  # type: ignore[no-any-return]
+
+    def masks(self) -> NDArray[np.bool_]:
+        """[views, actions]: true means legal."""
+        return self._batch.masks(self.slots)
+
+    def observations(self) -> NDArray[np.float32]:
+        return self._batch.observations(self.slots, self.seats)
+
+    def random_actions(self, rngs: Ints) -> Ints:
+        return self._batch.random_actions(self.slots, rngs)
+
+    def history(self, slot: int) -> list[int]:
+        """The actions that the seat has seen: all, or only its own if the game hides things."""
+        game, log = self._batch.game, self._batch.log
+        actions = log.actions[slot, : log.plies[slot]]
+        if game.hidden or game.simultaneous:
+            actions = actions[log.movers[slot, : len(actions)] == log.seat[slot]]
+        return actions.tolist()  # type: ignore[no-any-return]
+
+    def sight(self, slot: int) -> tuple[list[int], NDArray[np.float32], str]:
+        """One seat's legal actions, observation and text."""
+        game, state = self._batch.game, self._batch.states[slot]
+        seat = int(self._batch.log.seat[slot])
+        return legal_actions(game, state), observation(game, state, seat), game.text(state, seat)
+
+    def truth(self) -> tuple[States, Log]:
+        """The states and logs themselves, to be read only, where nothing in them is secret."""
+        if secrecy := self._batch.game.secrecy:
+            raise PermissionError(f"this game {secrecy}")
+        return self._batch.states, self._batch.log
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """One entry for each view. Players that do not search give actions alone."""
+
+    actions: Ints
+    values: NDArray[np.float64] | None = None
+    """The return that the mover expects."""
+    proven: NDArray[np.bool_] | None = None
+    """Whether the value is exact."""
+    simulations: Ints | None = None
+    """Simulations run, or positions visited."""
+
+
+class ForfeitError(Exception):
+    """The player gave no move, and loses the games that it was asked about."""
+
+
+class Player(ABC):
+    """Plays up to `width` games at once, in numbered slots."""
+
+    def __init__(self, game: Game[Any], width: int) -> None:
+        self.game, self.width = game, width
+        self.rngs = np.ones(width * game.seats, np.int64)
+        """A generator for each seat of each slot."""
+
+    def reset(self, slots: Ints, seeds: Ints) -> None:
+        """Begin new games, in which all that the player does must follow from `seeds`."""
+        seats = np.arange(self.game.seats)
+        self.rngs.reshape(self.width, -1)[slots] = streams(seeds[:, None], seats)
+
+    def prepare(self, views: Views) -> None:  # noqa: B027
+        """Do what no clock should count, such as starting a process, before acting on `views`."""
+
+    @abstractmethod
+    def act(self, views: Views) -> Decisions:
+        """Choose an action for each view, or raise ForfeitError. There may be no views."""
+
+    def close(self) -> None:  # noqa: B027
+        """Free what garbage collection would not."""
+
+
+class Agent(ABC):
+    """Immutable and picklable. The constructor's parameters are the options of its spec."""
+
+    def refusal(self, game: Game[Any]) -> str | None:
+        """Why the agent cannot play this game, as in "has hidden information"."""
+        return None
+
+    def width(self, game: Game[Any]) -> int:
+        """How many games its player takes at once. Results never depend on this."""
+        return max(1, min(MAX_WIDTH if game.compiled else 64, _MAX_LOGGED_PLIES // game.max_plies))
+
+    @abstractmethod
+    def player(self, game: Game[Any]) -> Player: ...

@@ -1,0 +1,1 @@
+"""Players that run in a process of their own."""

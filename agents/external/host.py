@@ -1,0 +1,110 @@
+"""The inside of a bot's process. It learns of a game only what the referee sends."""
+
+import random
+import time
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from arena.agents.external.view import Bot, Sight, View
+from arena.games import specs
+from arena.games.errors import InputError, summary
+from arena.games.game import Game
+from arena.games.position import Position
+from arena.games.userfile import UserFile
+
+
+class Load(NamedTuple):
+    """The first message. The answer is the identity of the bot's class and options."""
+
+    file: UserFile
+    options: dict[str, str]
+    build_game: Callable[[], Game[Any]]
+
+
+class Sit(NamedTuple):
+    """Take a seat in a new game."""
+
+    seat: int
+    seed: int
+    first: bool
+    """Whether this is the bot's first seat in the game."""
+
+
+class Move(NamedTuple):
+    seat: int
+    history: list[int]
+    sight: Sight | None
+    """Sent where the position cannot be rebuilt from the history."""
+    seconds: float
+
+
+class Failure(NamedTuple):
+    reason: str
+
+
+class Host:
+    def __init__(self, load: Load) -> None:
+        self._file, self._game = load.file, load.build_game()
+        known = specs.parameters(load.file.load())
+        self._options = specs.resolve(load.file.name, known, load.options)
+        self.identity = specs.identity(load.file.name, known, self._options)
+        self._seated: dict[int, tuple[Bot, random.Random]] = {}
+        self._idle: list[Bot] = [self._file(**self._options)]
+        if not callable(getattr(self._idle[0], "act", None)):
+            raise InputError(f"{load.file.name} must have a method act(self, view)")
+
+    def sit(self, seat: int, seed: int, first: bool) -> None:
+        if first:
+            self._idle += [bot for bot, _ in self._seated.values()]
+            self._seated = {}
+            self._position = Position(self._game)
+        # Many bots draw from these shared generators, and their games must repeat too.
+        random.seed(seed + 1)
+        np.random.seed(seed % 2**32)
+        bot = self._idle.pop() if self._idle else None
+        if not hasattr(bot, "reset"):
+            bot = self._file.load()(**self._options)
+        assert bot is not None
+        if hasattr(bot, "reset"):
+            bot.reset()
+        self._seated[seat] = bot, random.Random(seed)
+
+    def move(self, seat: int, history: list[int], sight: Sight | None, seconds: float) -> Any:
+        deadline = time.monotonic() + seconds
+        if not sight:
+            for action in history[len(self._position.history) :]:
+                self._position.replay(action)
+        bot, rng = self._seated[seat]
+        view = View(seat, history, rng, deadline, sight or self._position, self._game.secrecy)
+        answer: Any = bot.act(view)
+        if (
+            isinstance(answer, Integral)
+            and not isinstance(answer, bool)
+            and abs(int(answer)) < 2**62
+        ):
+            return int(answer)
+        return Failure(f"illegal move {answer!r:.60}, which is not an action number")
+
+
+def serve(connection: Connection) -> None:
+    load: Load = connection.recv()
+    try:
+        host = Host(load)
+    except InputError as error:
+        connection.send(Failure(str(error)))
+        return
+    connection.send(host.identity)
+    while True:
+        request, answer = connection.recv(), None
+        try:
+            if isinstance(request, Sit):
+                host.sit(*request)
+            else:
+                answer = host.move(*request)
+        except Exception as error:
+            answer = Failure(f"crash: {summary(error, load.file.path)}")
+        connection.send(answer)

@@ -1,0 +1,1 @@
+"""Tree searches, each written once for compiled and interpreted games."""

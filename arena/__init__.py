@@ -1,0 +1,55 @@
+"""Rated tournaments between game-playing agents. Each name is imported when first used."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from arena.agents.external.view import View as View
+    from arena.api.analysis import Analysis as Analysis
+    from arena.api.analysis import analyse as analyse
+    from arena.api.checks import Check as Check
+    from arena.api.checks import check as check
+    from arena.api.listing import list_agents as list_agents
+    from arena.api.listing import list_games as list_games
+    from arena.api.results import export as export
+    from arena.api.results import ratings as ratings
+    from arena.api.results import read_games as read_games
+    from arena.api.tournaments import resume as resume
+    from arena.api.tournaments import tournament as tournament
+    from arena.games.errors import InputError as InputError
+    from arena.games.game import CHANCE as CHANCE
+    from arena.games.game import OVER as OVER
+    from arena.games.game import Game as Game
+    from arena.games.game import compiled as compiled
+    from arena.games.position import Position as Position
+    from arena.games.registry import load_game as load_game
+    from arena.leagues.ratings.results import Results as Results
+    from arena.leagues.tournament import Progress as Progress
+
+_EXPORTS = {
+    "agents.external.view": "View",
+    "api.analysis": "Analysis analyse",
+    "api.checks": "Check check",
+    "api.listing": "list_agents list_games",
+    "api.results": "export ratings read_games",
+    "api.tournaments": "resume tournament",
+    "games.errors": "InputError",
+    "games.game": "CHANCE OVER Game compiled",
+    "games.position": "Position",
+    "games.registry": "load_game",
+    "leagues.ratings.results": "Results",
+    "leagues.tournament": "Progress",
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'arena' has no attribute {name!r}")
+        globals()[name] = getattr(importlib.import_module(f"arena.{_HOMES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__

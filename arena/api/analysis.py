@@ -1,0 +1,120 @@
+"""Asking an agent about positions."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from arena.agents.agent import DEFAULT_TIMEOUT, ForfeitError, Player, Views
+from arena.agents.registry import find_entrant
+from arena.api.textfile import read_text
+from arena.games.batch import Batch
+from arena.games.errors import InputError
+from arena.games.game import CHANCE, Game
+from arena.games.position import Position
+from arena.games.registry import find_game
+from arena.games.rng import streams
+from arena.leagues.plan import Request
+
+
+@dataclass(frozen=True)
+class Analysis:
+    position: str
+    """The moves that lead to it, with any that chance added, or "start"."""
+    seat: int
+    move: str
+    value: float | None
+    """The return that the mover expects, if the agent has an opinion."""
+    proven: bool
+    """Whether the value is exact."""
+    simulations: int | None
+    """For alpha-beta, the positions visited."""
+
+
+def analyse(
+    game: str,
+    agent: str,
+    *,
+    moves: str | None = None,
+    positions: str | PathLike[str] | Sequence[str] | None = None,
+    seed: int = 0,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> list[Analysis]:
+    """The agent's move in the position after `moves`, or in each of `positions`.
+
+    A position is a line of moves with spaces between, or "start". `positions` is a list of them
+    or a file with one a line. Where chance is to move, `seed` decides.
+    """
+    Request.checked(seed=seed, timeout=timeout)
+    source = find_game(game)
+    rules, entrant = source.build(), find_entrant(agent, source)
+    with source.blamed():
+        asked = [_position(rules, where, line, seed) for where, line in _lines(moves, positions)]
+        batch = Batch(rules, 1)
+        with contextlib.closing(entrant.agent.player(rules)) as player:
+            player.act(Views(batch, np.zeros(0, np.int64)))  # Compiles before any clock starts.
+            return [_ask(player, batch, *position, seed, timeout) for position in asked]
+
+
+def _lines(
+    moves: str | None, positions: str | PathLike[str] | Sequence[str] | None
+) -> list[tuple[str, str]]:
+    """Each line, after words that say where it stands."""
+    if positions is None:
+        return [("", moves or "start")]
+    if moves is not None:
+        raise InputError("give either moves or positions, not both")
+    if not isinstance(positions, str | PathLike):
+        return [(f"position {number}: ", line) for number, line in enumerate(positions, 1)]
+    numbered = enumerate(read_text(Path(positions)).splitlines(), 1)
+    lines = [(f"{positions}, line {number}: ", line) for number, line in numbered]
+    return [(where, line) for where, line in lines if line.strip()[:1] not in ("", "#")]
+
+
+def _position(game: Game[Any], where: str, line: str, seed: int) -> tuple[Position, str]:
+    position, rng = Position(game, seed), streams(seed).data
+    played: list[str] = []
+    words = [] if line.strip().lower() == "start" else line.split()
+    while len(played) < len(words) or position.seat == CHANCE:
+        try:
+            typed = len(played) < len(words)
+            action = (
+                position.parse(words[len(played)])
+                if typed
+                else game.random_action(position.state, rng)
+            )
+        except InputError as error:
+            raise type(error)(f"{where}move {len(played) + 1}: {error}") from None
+        played.append(position.move_text(action))
+        position.replay(action)
+    if position.is_over:
+        raise InputError(f"{where}the game is over after these moves")
+    return position, " ".join(played) or "start"
+
+
+def _ask(
+    player: Player, batch: Batch, position: Position, line: str, seed: int, timeout: float
+) -> Analysis:
+    slots = np.zeros(1, np.int64)
+    batch.load(0, position)
+    player.reset(slots, slots + seed)
+    views = Views(batch, slots, timeout)
+    try:
+        player.prepare(views)
+        decisions = player.act(views)
+    except ForfeitError as error:
+        raise InputError(f"the agent gave no move at {line}: {error}") from None
+    action = int(decisions.actions[0])
+    if action not in position.legal_actions:
+        raise InputError(f"the agent gave the illegal move {action} at {line}")
+    value, proven, simulations = (
+        None if column is None else column[0].item()
+        for column in (decisions.values, decisions.proven, decisions.simulations)
+    )
+    return Analysis(
+        line, position.seat, position.move_text(action), value, bool(proven), simulations
+    )

@@ -1,0 +1,74 @@
+"""What there is to play, and who can play it."""
+
+import inspect
+import typing
+from dataclasses import dataclass, field
+from types import NoneType
+from typing import Annotated, Any
+
+from arena.agents.registry import AGENTS, agent_class, fitting
+from arena.games import specs
+from arena.games.adapters import openspiel
+from arena.games.registry import GAMES, game_options, load_game
+from arena.games.specs import Parameter, Spec
+
+
+@dataclass(frozen=True)
+class OptionInfo:
+    name: str
+    type: str
+    default: Any
+    help: str
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    summary: str
+    options: list[OptionInfo]
+    traits: dict[str, Any] = field(default_factory=dict)
+    """Given for a game that was asked for by name."""
+
+
+def list_games(name: str | None = None) -> list[Listing]:
+    """Our games and then OpenSpiel's, or the one that a spec names."""
+    summaries = {key: _summary(game) for key, game in GAMES.items()}
+    summaries |= {f"openspiel/{key}": kind.long_name for key, kind in openspiel.catalogue().items()}
+    if name is None:
+        return [
+            Listing(key, text, _options(game_options(Spec(key)))) for key, text in summaries.items()
+        ]
+    spec = Spec.parse(name)
+    options = _options(game_options(spec))
+    if not spec.options and openspiel.needs_options(spec.name.removeprefix("openspiel/")):
+        return [Listing(name, summaries[spec.name], options)]
+    game = load_game(name)
+    shown = "seats", "actions", "return_range", "chance", "hidden", "simultaneous", "compiled"
+    traits = {trait: getattr(game, trait) for trait in shown} | {"agents": fitting(game)}
+    return [Listing(name, summaries.get(spec.name) or _summary(type(game)), options, traits)]
+
+
+def list_agents(name: str | None = None) -> list[Listing]:
+    """Our agents, or the one named."""
+    agents = AGENTS if name is None else {name: agent_class(Spec.parse(name).name)}
+    return [Listing(key, _summary(a), _options(specs.parameters(a))) for key, a in agents.items()]
+
+
+def _summary(cls: type) -> str:
+    return (cls.__doc__ or "").strip().partition("\n")[0]
+
+
+def _options(parameters: list[Parameter]) -> list[OptionInfo]:
+    infos = []
+    for parameter in parameters:
+        kind, option = parameter.kind, parameter.option
+        kind = typing.get_args(kind)[0] if typing.get_origin(kind) is Annotated else kind
+        members = [member for member in typing.get_args(kind) or [kind] if member is not NoneType]
+        name = " or ".join(getattr(member, "__name__", str(member)) for member in members)
+        default = None if parameter.default is inspect.Parameter.empty else parameter.default
+        infos.append(
+            OptionInfo(parameter.name, name, default, option.help, option.low, option.high)
+        )
+    return infos

@@ -1,0 +1,87 @@
+"""Running tournaments."""
+
+import re
+import secrets
+import time
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+from arena.api.config import read_config
+from arena.games.errors import InputError
+from arena.leagues.plan import Planner, Request
+from arena.leagues.ratings.results import Results
+from arena.leagues.store import Store
+from arena.leagues.tournament import Progress, run_tournament
+
+
+def tournament(
+    game: str | None = None,
+    agents: Sequence[str] | None = None,
+    *,
+    games: int | None = None,
+    out: str | PathLike[str] | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    timeout: float | None = None,
+    format: Literal["round-robin", "gauntlet"] | str | None = None,
+    openings: int | Literal["none"] | str | None = None,
+    anchors: Mapping[str, float] | None = None,
+    config: str | PathLike[str] | None = None,
+    progress: Callable[[Progress], None] | None = None,
+) -> Results:
+    """Play `games` for each pairing of `agents`, store them in `out`, and rate the entrants.
+
+    An argument left at None is taken from the TOML file `config`, else from what `out` already
+    holds, else from the defaults. Games that `out` holds are not played again.
+    """
+    given = {
+        "game": game, "agents": agents, "games": games, "out": out, "seed": seed,
+        "workers": workers, "timeout": timeout, "format": format, "openings": openings,
+        "anchors": anchors,
+    }  # fmt: skip
+    settings = read_config(Path(config), given) if config else {}
+    settings |= {name: value for name, value in given.items() if value is not None}
+    game, agents = settings.pop("game", None), settings.pop("agents", ())
+    out, anchors = settings.pop("out", None), settings.pop("anchors", {})
+    if game is None:
+        raise InputError("name a game and its entrants, or a --config file that does")
+    if isinstance(agents, str):
+        raise InputError(f"agents must be a list of specs, such as [{agents!r}]")
+    request = Request.checked(**settings)
+    planner = Planner(game, list(agents or ()), request)
+    path = Path(out).expanduser() if out else _new_file(planner.source.identity)
+    return run_tournament(planner, path, request.workers, anchors or {}, progress or _ignore)
+
+
+def resume(
+    file: str | PathLike[str],
+    *,
+    workers: int | None = None,
+    progress: Callable[[Progress], None] | None = None,
+) -> Results:
+    """Finish the tournament that was last started in a results file."""
+    with Store(Path(file)) as store:
+        settings, specs = store.settings(), {e.name: e.spec for e in store.entrants()}
+    return tournament(
+        settings.game_spec,
+        [specs[name] for name in settings.entrants],
+        games=settings.games,
+        out=file,
+        seed=settings.seed,
+        workers=workers,
+        timeout=settings.timeout,
+        format=settings.format,
+        openings=settings.openings,
+        progress=progress,
+    )
+
+
+def _new_file(game: str) -> Path:
+    name = re.sub(r"\W+", "_", game.partition(":")[0])
+    return Path("runs", f"{name}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}.db")
+
+
+def _ignore(progress: Progress) -> None:
+    pass

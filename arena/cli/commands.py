@@ -1,0 +1,221 @@
+"""The commands. Each calls one function of `arena`, and imports it late so that help is quick."""
+
+import contextlib
+import dataclasses
+import json
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import arena
+from arena.games.errors import InputError
+
+if TYPE_CHECKING:
+    from arena.api.listing import Listing
+
+app = typer.Typer(
+    help="Rated tournaments between game-playing agents.",
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+_GAME = "A game, such as connect_four, hex:size=7, openspiel/chess or my_game.py:Nim."
+_AGENT = "An agent, such as mcts:sims=800 or my_bot.py:MyBot."
+Game = Annotated[str, Argument(metavar="GAME", help=_GAME)]
+File = Annotated[Path, Argument(metavar="FILE", help="A results file.")]
+Name = Annotated[str | None, Argument(metavar="[NAME]", help="Show this one, with its options.")]
+Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
+Workers = Annotated[int | None, Option(metavar="N", help="Processes. [default: one a core]")]
+Timeout = Annotated[float, Option(metavar="SECONDS", help="The limit on a bot's move.")]
+Anchors = Annotated[
+    list[str] | None, Option("--anchor", metavar="NAME=ELO", help="Fix a rating; may be repeated.")
+]
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context,
+    version: Annotated[bool, Option("--version", help="Show the version.")] = False,
+) -> None:
+    if version:
+        import importlib.metadata
+
+        print(importlib.metadata.version("selfplay-arena"))
+    elif not context.invoked_subcommand:
+        print(context.get_help())
+
+
+@app.command()
+def tournament(
+    game: Annotated[str | None, Argument(metavar="GAME", help=_GAME)] = None,
+    agents: Annotated[list[str] | None, Argument(metavar="AGENT...", help=_AGENT)] = None,
+    games: Annotated[
+        int | None, Option(metavar="N", help="Games a pairing, in whole rounds. [default: 100]")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Results to start or extend. [default: in runs/]")
+    ] = None,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="Decides every game. [default: 0]")
+    ] = None,
+    workers: Workers = None,
+    timeout: Annotated[
+        float | None, Option(metavar="SECONDS", help="The limit on a bot's move. [default: 10]")
+    ] = None,
+    format: Annotated[
+        str | None, Option(metavar="NAME", help="round-robin (default), or gauntlet for the first.")
+    ] = None,
+    openings: Annotated[
+        str | None, Option(metavar="PLIES|none", help="Random plies first. [default: the game's]")
+    ] = None,
+    anchors: Anchors = None,
+    config: Annotated[
+        Path | None, Option(metavar="FILE.toml", help="These settings, in a file.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Play agents against each other, store the games and rate the entrants."""
+    with _watching() as progress:
+        results = arena.tournament(
+            game,
+            agents or None,
+            games=games,
+            out=out,
+            seed=seed,
+            workers=workers,
+            timeout=timeout,
+            format=format,
+            openings=openings,
+            anchors=_anchors(anchors),
+            config=config,
+            progress=progress,
+        )
+    _show_results(results, as_json)
+
+
+@app.command()
+def resume(file: File, workers: Workers = None, as_json: Json = False) -> None:
+    """Finish a tournament that was stopped."""
+    with _watching() as progress:
+        results = arena.resume(file, workers=workers, progress=progress)
+    _show_results(results, as_json)
+
+
+@app.command()
+def ratings(
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Results files.")],
+    anchors: Anchors = None,
+    as_json: Json = False,
+) -> None:
+    """Rate the games of results files together."""
+    _show_results(arena.ratings(*files, anchors=_anchors(anchors)), as_json)
+
+
+@app.command()
+def export(
+    file: File,
+    format: Annotated[str, Option(metavar="jsonl|csv", help="How to write the games.")] = "jsonl",
+    out: Annotated[Path | None, Option(metavar="FILE", help="A new file to write to.")] = None,
+    as_json: Annotated[bool, Option("--json", help="The same as --format jsonl.")] = False,
+) -> None:
+    """Print a line for each stored game."""
+    arena.export(file, format="jsonl" if as_json else format, out=out)
+
+
+@app.command()
+def analyse(
+    game: Game,
+    agent: Annotated[str, Argument(metavar="AGENT", help=_AGENT)],
+    moves: Annotated[str | None, Option(metavar="LINE", help='Moves, such as "4 4 3".')] = None,
+    positions: Annotated[Path | None, Option(metavar="FILE", help="One such line each.")] = None,
+    seed: Annotated[int, Option(metavar="N", help="For the agent and for chance.")] = 0,
+    timeout: Timeout = 10,
+    as_json: Json = False,
+) -> None:
+    """Ask an agent for its move and value in positions."""
+    with contextlib.redirect_stdout(sys.stderr):
+        found = arena.analyse(
+            game, agent, moves=moves, positions=positions, seed=seed, timeout=timeout
+        )
+    if as_json:
+        sys.stdout.writelines(json.dumps(vars(analysis)) + "\n" for analysis in found)
+    else:
+        from arena.terminal import pages
+
+        pages.show(pages.analyses(found))
+
+
+@app.command()
+def check(
+    game: Game,
+    agent: Annotated[str | None, Argument(metavar="[AGENT]", help=_AGENT)] = None,
+    timeout: Timeout = 10,
+    as_json: Json = False,
+) -> None:
+    """Test your game or bot, and say what is wrong with it."""
+    with contextlib.redirect_stdout(sys.stderr):
+        report = arena.check(game, agent, timeout=timeout)
+    if as_json:
+        print(json.dumps({"ok": report.ok} | vars(report)))
+    else:
+        from arena.terminal import pages
+
+        pages.show(pages.check(report))
+    raise typer.Exit(0 if report.ok else 1)
+
+
+@app.command()
+def games(name: Name = None, as_json: Json = False) -> None:
+    """List the games."""
+    _show_listings(arena.list_games, name, as_json)
+
+
+@app.command()
+def agents(name: Name = None, as_json: Json = False) -> None:
+    """List the agents."""
+    _show_listings(arena.list_agents, name, as_json)
+
+
+@contextlib.contextmanager
+def _watching() -> Iterator[Callable[["arena.Progress"], None]]:
+    """Progress, and whatever a user's file prints, goes to standard error."""
+    from arena.terminal.live import Watcher
+
+    with contextlib.redirect_stdout(sys.stderr), Watcher() as watcher:
+        yield watcher.update
+
+
+def _anchors(texts: list[str] | None) -> dict[str, float] | None:
+    anchors = {}
+    for text in texts or ():
+        name, _, elo = text.rpartition("=")  # A name may hold "=" too.
+        try:
+            anchors[name] = float(elo)
+        except ValueError:
+            raise InputError(f"an anchor is written NAME=ELO, not {text!r}") from None
+    return anchors or None
+
+
+def _show_results(results: "arena.Results", as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(results.to_dict()))
+    else:
+        from arena.terminal import pages, standings
+
+        pages.show(standings.page(results))
+
+
+def _show_listings(find: Callable[[Any], list["Listing"]], name: str | None, as_json: bool) -> None:
+    with contextlib.redirect_stdout(sys.stderr):
+        listings = find(name)
+    if as_json:
+        print(json.dumps([dataclasses.asdict(listing) for listing in listings], default=str))
+    else:
+        from arena.terminal import pages
+
+        pages.show(pages.details(listings[0]) if name else pages.catalogue(listings))

@@ -1,0 +1,31 @@
+"""The entry point: turns errors into one line and an exit status."""
+
+import os
+import sys
+
+import typer
+
+from arena.cli.commands import app
+from arena.games.errors import InputError, RunError
+
+
+def main() -> None:
+    try:
+        status = app(prog_name="arena", standalone_mode=False)
+        sys.stdout.flush()
+    except InputError as error:
+        status = _fail(str(error), 2)
+    except typer.TyperException as error:
+        status = _fail(error.format_message(), 2)
+    except RunError as error:
+        status = _fail(f"{error}; stored games are kept, and the same command goes on", 1)
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 0
+    sys.exit(status)
+
+
+def _fail(message: str, status: int) -> int:
+    line = "".join(c if c.isprintable() else " " for c in message)
+    print(f"arena: {line}", file=sys.stderr)
+    return status

@@ -1,0 +1,1 @@
+"""Rules of games, and what is needed to name, compile, batch and check them."""

@@ -1,0 +1,240 @@
+"""OpenSpiel's games. It checks few things and aborts on some, so nothing reaches it unchecked."""
+
+import functools
+import os
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
+from typing import Any
+
+import numpy as np
+import pyspiel
+
+from arena.games.errors import InputError, summary, unknown
+from arena.games.game import CHANCE, OVER, Buffer, Game
+from arena.games.position import Position
+from arena.games.process import Child, ChildDiedError, limit_memory
+from arena.games.rng import Rng, below, digest, streams, uniform
+from arena.games.specs import Parameter
+
+_TYPE = pyspiel.GameType
+_SEATS = {int(pyspiel.PlayerId.CHANCE): CHANCE, int(pyspiel.PlayerId.TERMINAL): OVER}
+_TRIAL_SECONDS = 20
+_TRIAL_PLIES = 300
+_TRIAL_BYTES = 4 << 30
+
+
+class OpenSpiel(Game[Any]):
+    """A game of turns. The state is OpenSpiel's own."""
+
+    opening_plies = 4
+
+    def __init__(self, game: Any) -> None:
+        kind = game.get_type()
+        self._game, self._kind = game, kind
+        self.seats = game.num_players()
+        self.actions = max(game.num_distinct_actions(), game.max_chance_outcomes())
+        self.return_range = (game.min_utility(), game.max_utility())
+        self.chance = kind.chance_mode != _TYPE.ChanceMode.DETERMINISTIC
+        self.hidden = kind.information != _TYPE.Information.PERFECT_INFORMATION
+        if kind.utility == _TYPE.Utility.IDENTICAL:
+            self.teams = (0,) * self.seats
+        # Some games understate their length, and none counts chance's moves in it.
+        self.max_plies = min(100_000, 1000 + 4 * self.seats * game.max_game_length())
+        self._tensor = None
+        if kind.provides_observation_tensor:
+            self._tensor = pyspiel.State.observation_tensor
+            self.observation_shape = tuple(game.observation_tensor_shape())
+        elif kind.provides_information_state_tensor:
+            self._tensor = pyspiel.State.information_state_tensor
+            self.observation_shape = tuple(game.information_state_tensor_shape())
+
+    def native(self, state: Any) -> Any:
+        return state
+
+    def start(self) -> Any:
+        return self._game.new_initial_state()
+
+    def player(self, state: Any) -> int:
+        seat: int = state.current_player()
+        return seat if seat >= 0 else _SEATS[seat]
+
+    def choices(self, state: Any) -> list[int]:
+        return state.legal_actions()  # type: ignore[no-any-return]
+
+    def legal(self, state: Any, out: Buffer) -> int:
+        out[:] = self.choices(state)
+        return len(out)
+
+    def probability(self, state: Any, action: int) -> float:
+        return float(dict(self.native(state).chance_outcomes())[action])
+
+    def apply(self, state: Any, action: int) -> None:
+        state.apply_action(action)
+
+    def returns(self, state: Any, seat: int) -> float:
+        return self.native(state).returns()[seat]  # type: ignore[no-any-return]
+
+    def observe(self, state: Any, seat: int, out: Buffer) -> None:
+        if self._tensor:
+            np.asarray(out)[:] = self._tensor(self.native(state), seat)
+
+    def random_action(self, state: Any, rng: Rng) -> int:
+        if self.chance and self.player(state) == CHANCE:
+            left = uniform(rng)
+            for action, probability in self.native(state).chance_outcomes():  # noqa: B007
+                left -= probability
+                if left < 0:
+                    break
+            return action  # type: ignore[no-any-return]
+        choices = self.choices(state)
+        return choices[below(rng, len(choices))]
+
+    def copy(self, state: Any) -> Any:
+        return state.clone()
+
+    def key(self, state: Any) -> int:
+        facts = state.current_player(), state.move_number(), state.returns(), str(state)
+        return digest(repr(facts).encode())
+
+    def move_buffer(self) -> Buffer:
+        return []
+
+    def move_text(self, state: Any, action: int) -> str:
+        seat = self.player(state)
+        mover = int(pyspiel.PlayerId.CHANCE) if seat == CHANCE else seat
+        return str(self.native(state).action_to_string(mover, action))
+
+    def text(self, state: Any, seat: int) -> str:
+        # Never `str(state)`, which shows hidden cards; and some observations show too much.
+        kind, native = self._kind, self.native(state)
+        if kind.provides_information_state_string and (
+            self.hidden or not kind.provides_observation_string
+        ):
+            return str(native.information_state_string(seat))
+        return str(native.observation_string(seat))
+
+
+@dataclass
+class Held:
+    native: Any
+    committed: list[int] = field(default_factory=list)
+    """The actions chosen so far, by seat, when all seats move at once."""
+
+
+class HeldOpenSpiel(OpenSpiel):
+    """A game whose state needs more than OpenSpiel keeps: seats commit their moves in turn."""
+
+    def __init__(self, game: Any) -> None:
+        super().__init__(game)
+        self.simultaneous = self._kind.dynamics == _TYPE.Dynamics.SIMULTANEOUS
+
+    def native(self, state: Held) -> Any:
+        return state.native
+
+    def start(self) -> Held:
+        return Held(super().start())
+
+    def player(self, state: Held) -> int:
+        at_once = state.native.is_simultaneous_node()
+        return len(state.committed) if at_once else super().player(state.native)
+
+    def choices(self, state: Held) -> list[int]:
+        if state.native.is_simultaneous_node():
+            return state.native.legal_actions(len(state.committed)) or [0]  # 0 if it sits out.
+        return super().choices(state.native)
+
+    def apply(self, state: Held, action: int) -> None:
+        if not state.native.is_simultaneous_node():
+            state.native.apply_action(action)
+            return
+        state.committed.append(action)
+        if len(state.committed) == self.seats:
+            state.native.apply_actions(state.committed)
+            state.committed = []
+
+    def copy(self, state: Held) -> Held:
+        return Held(state.native.clone(), state.committed[:])
+
+
+class SelfSeededOpenSpiel(HeldOpenSpiel):
+    """A game that draws from a generator of its own, so that each match needs a new one."""
+
+    copyable = False
+
+    def seed(self, state: Held, seed: int) -> None:
+        parameters = self._game.get_parameters() | {"rng_seed": seed % 2**31}
+        state.native = pyspiel.load_game(self._kind.short_name, parameters).new_initial_state()
+
+
+def load(name: str, options: dict[str, Any]) -> OpenSpiel:
+    game = pyspiel.load_game(name, options)
+    kind = game.get_type()
+    if kind.chance_mode == _TYPE.ChanceMode.SAMPLED_STOCHASTIC:
+        return SelfSeededOpenSpiel(game)
+    return HeldOpenSpiel(game) if kind.dynamics == _TYPE.Dynamics.SIMULTANEOUS else OpenSpiel(game)
+
+
+@functools.cache
+def catalogue() -> dict[str, Any]:
+    """The types of the games that seats can play."""
+    return {
+        kind.short_name: kind
+        for kind in pyspiel.registered_games()
+        if kind.dynamics != _TYPE.Dynamics.MEAN_FIELD and kind.short_name != "crossword"
+    }
+
+
+def parameters(name: str) -> list[Parameter]:
+    kinds = catalogue()
+    if name in pyspiel.registered_names() and name not in kinds:
+        raise InputError(f"openspiel/{name} has no list of actions for each seat to choose from")
+    if name not in kinds:
+        raise unknown("game", f"openspiel/{name}", (f"openspiel/{known}" for known in kinds))
+    return [
+        Parameter(key, type(default) if isinstance(default, int | float) else str, default)
+        for key, default in kinds[name].parameter_specification.items()
+    ]
+
+
+def needs_options(name: str) -> bool:
+    return name in catalogue() and not catalogue()[name].default_loadable
+
+
+def try_out(name: str, options: dict[str, Any]) -> None:
+    """Load and play the game in a process that OpenSpiel is free to abort."""
+    if not options and not needs_options(name):
+        return
+    child = Child(_trial)
+    try:
+        child.send((name, options))
+        problem = child.receive(_TRIAL_SECONDS)
+    except ChildDiedError as death:
+        problem = f"it ends the process ({death})"
+    except TimeoutError:
+        problem = f"it does not answer within {_TRIAL_SECONDS} s"
+    finally:
+        child.kill()
+    if problem:
+        given = ", ".join(f"{key}={value}" for key, value in options.items()) or "no options"
+        raise InputError(f"OpenSpiel cannot play {name} with {given}: {problem}")
+
+
+def _trial(connection: Connection) -> None:
+    silence = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(silence, 1)
+    os.dup2(silence, 2)
+    name, options = connection.recv()
+    limit_memory(_TRIAL_BYTES)
+    try:
+        game, rng = load(name, options), streams(0).data
+        for _ in range(3):
+            position = Position(game)
+            while not position.is_over and len(position.history) < _TRIAL_PLIES:
+                action = game.random_action(position.state, rng)
+                position.move_text(action)
+                position.play(action)
+            position.text(0)
+    except Exception as error:
+        connection.send(summary(error))
+    else:
+        connection.send(None)

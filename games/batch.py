@@ -1,0 +1,198 @@
+"""Many games of one kind, stepped together. Chance moves by itself, and every move is checked."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.games.game import CHANCE, OVER, Buffer, Game
+from arena.games.jit.kernel import Kernel, Slots, States
+from arena.games.position import Position
+from arena.games.rng import Rng, streams
+
+Ints = NDArray[np.int64]
+
+
+class Log(NamedTuple):
+    """What has happened in each slot."""
+
+    seat: Buffer
+    """[slots]: the seat to move, or OVER."""
+    plies: Buffer
+    """[slots]"""
+    truncated: Buffer
+    """[slots]: whether the ply limit ended the game, rather than its rules."""
+    actions: Buffer
+    """[slots, max_plies]"""
+    movers: Buffer
+    """[slots, max_plies]: a seat or CHANCE."""
+    returns: Buffer
+    """[slots, seats]: rewards so far."""
+    rewards: Buffer
+    """[slots, seats]: from the last step, with the chance moves that followed it."""
+    luck: Buffer
+    """[slots]: the generator of chance moves and openings."""
+
+
+class Batch:
+    """Methods take `slots`, the games to act on, and give one row for each."""
+
+    def __init__(self, game: Game[Any], size: int) -> None:
+        self.game, self.size = game, size
+        self.states = States(game, size)
+        self.log = Log(
+            seat=np.full(size, OVER),
+            plies=np.zeros(size, np.int64),
+            truncated=np.zeros(size, bool),
+            actions=np.zeros((size, game.max_plies), np.int32),
+            movers=np.zeros((size, game.max_plies), np.int8),
+            returns=np.zeros((size, game.seats)),
+            rewards=np.zeros((size, game.seats)),
+            luck=np.zeros(size, np.int64),
+        )
+
+    def reset(self, slots: Ints, seeds: Ints, opening_plies: int = 0) -> None:
+        """Start new games. A seed fixes the random opening and the draws of chance."""
+        self.states.restart(slots)
+        self.log.plies[slots], self.log.returns[slots], self.log.luck[slots] = 0, 0, streams(seeds)
+        _begin(self.game, self.states, self.log, slots, seeds, opening_plies)
+
+    def load(self, slot: int, position: Position) -> None:
+        """Take over a position in which a seat is to move."""
+        log, plies = self.log, len(position.history)
+        self.states[slot] = position.state
+        log.actions[slot, :plies], log.movers[slot, :plies] = position.history, position.movers
+        log.seat[slot], log.plies[slot], log.returns[slot] = position.seat, plies, position.returns
+
+    def step(self, slots: Ints, actions: Ints) -> NDArray[np.bool_]:
+        """Play each action that is legal, and tell which were."""
+        legal = np.zeros(len(slots), bool)
+        _step(self.game, self.states, self.log, slots, actions, legal)
+        return legal
+
+    def waiting(self) -> Ints:
+        """The slots in which a seat is to move."""
+        return (self.log.seat >= 0).nonzero()[0]  # type: ignore[no-any-return]
+
+    def stop(self, slots: Ints) -> None:
+        self.log.seat[slots] = OVER
+
+    def masks(self, slots: Ints) -> NDArray[np.bool_]:
+        """[slots, actions]: true where the seat to move may act."""
+        masks = np.zeros((len(slots), self.game.actions), bool)
+        _mask(self.game, self.states, self.log, slots, masks)
+        return masks
+
+    def observations(self, slots: Ints, seats: Ints) -> NDArray[np.float32]:
+        """[slots, *observation_shape]"""
+        size = math.prod(self.game.observation_shape)
+        flat = np.zeros(len(slots) * size, np.float32)
+        _observe(self.game, self.states, slots, seats, flat, size)
+        return flat.reshape(len(slots), *self.game.observation_shape)
+
+    def objectives(self, slots: Ints) -> NDArray[np.float64]:
+        """[slots, seats, objectives]: vector rewards so far."""
+        totals = np.zeros((len(slots), self.game.seats, self.game.objectives))
+        _objectives(self.game, self.states, slots, totals)
+        return totals
+
+    def random_actions(self, slots: Ints, rngs: Ints) -> Ints:
+        """Drawn from `rngs`, which holds a generator for each seat of each slot."""
+        actions = np.zeros(len(slots), np.int64)
+        _random(self.game, self.states, self.log, slots, rngs, actions)
+        return actions
+
+
+def _play(game: Game[Any], state: Any, log: Log, slot: int, action: int) -> None:
+    """Apply and record an action, if there is one, and then the chance moves that follow."""
+    rng = log.luck[slot : slot + 1]
+    seat, plies = game.player(state), log.plies[slot]
+    while plies < game.max_plies and (action >= 0 or seat == CHANCE):
+        if action < 0:
+            action = game.random_action(state, rng)
+        log.actions[slot, plies], log.movers[slot, plies] = action, seat
+        game.apply(state, action)
+        seat, plies, action = game.player(state), plies + 1, -1
+        if seat == CHANCE and not game.chance:
+            raise ValueError("`player` gave CHANCE, but the game does not declare `chance = True`")
+    if not CHANCE <= seat < game.seats:
+        raise ValueError("`player` must give a seat, CHANCE or OVER")
+    log.truncated[slot] = seat != OVER and plies == game.max_plies
+    log.seat[slot], log.plies[slot] = OVER if plies == game.max_plies else seat, plies
+    for each in range(game.seats):
+        total = game.returns(state, each)
+        log.rewards[slot, each], log.returns[slot, each] = total - log.returns[slot, each], total
+
+
+def _opening_move(game: Game[Any], state: Any, rng: Rng) -> int:
+    """A random action that does not end the game, or -1 if a few draws find none."""
+    for _ in range(8):
+        action, after = game.random_action(state, rng), game.copy(state)
+        game.apply(after, action)
+        if game.player(after) != OVER:
+            return action
+    return -1
+
+
+@Kernel
+def _begin(
+    game: Game[Any], states: Slots, log: Log, slots: Buffer, seeds: Buffer, opening: int
+) -> None:
+    for i in range(len(slots)):
+        slot, action = slots[i], -1
+        game.seed(states[slot], seeds[i])
+        for ply in range(opening + 1):
+            _play(game, states[slot], log, slot, action)
+            if ply == opening or log.seat[slot] == OVER:
+                break
+            action = _opening_move(game, states[slot], log.luck[slot : slot + 1])
+
+
+@Kernel
+def _step(
+    game: Game[Any], states: Slots, log: Log, slots: Buffer, actions: Buffer, legal: Buffer
+) -> None:
+    moves = game.move_buffer()
+    for i in range(len(slots)):
+        slot = slots[i]
+        for j in range(game.legal(states[slot], moves) if log.seat[slot] != OVER else 0):
+            if moves[j] == actions[i]:
+                legal[i] = True
+        if legal[i]:
+            _play(game, states[slot], log, slot, actions[i])
+
+
+@Kernel
+def _mask(game: Game[Any], states: Slots, log: Log, slots: Buffer, masks: Buffer) -> None:
+    moves = game.move_buffer()
+    for i in range(len(slots)):
+        for j in range(game.legal(states[slots[i]], moves) if log.seat[slots[i]] != OVER else 0):
+            if not 0 <= moves[j] < game.actions:
+                raise ValueError("`legal` gave an action that is not below `actions`")
+            masks[i, moves[j]] = True
+
+
+@Kernel
+def _observe(
+    game: Game[Any], states: Slots, slots: Buffer, seats: Buffer, flat: Buffer, size: int
+) -> None:
+    for i in range(len(slots)):
+        game.observe(states[slots[i]], seats[i], flat[i * size : (i + 1) * size])
+
+
+@Kernel
+def _objectives(game: Game[Any], states: Slots, slots: Buffer, totals: Buffer) -> None:
+    for i in range(len(slots)):
+        for seat in range(game.seats):
+            for index in range(game.objectives):
+                totals[i, seat, index] = game.objective(states[slots[i]], seat, index)
+
+
+@Kernel
+def _random(
+    game: Game[Any], states: Slots, log: Log, slots: Buffer, rngs: Buffer, actions: Buffer
+) -> None:
+    for i in range(len(slots)):
+        stream = slots[i] * game.seats + log.seat[slots[i]]
+        actions[i] = game.random_action(states[slots[i]], rngs[stream : stream + 1])

@@ -1,0 +1,105 @@
+"""Games won by a line of stones. An empty column on the right stops lines from wrapping:
+
+0  1  2  (3)
+4  5  6  (7)
+8  9 10 (11)
+"""
+
+from typing import Annotated
+
+from arena.games.board import diagram
+from arena.games.board.grid import Grid, Stones
+from arena.games.errors import InputError
+from arena.games.game import compiled
+from arena.games.jit.bits import Bits
+from arena.games.specs import Option
+
+Rows = Annotated[int, Option("Rows of the board", 1, 19)]
+Columns = Annotated[int, Option("Columns of the board", 1, 19)]
+Connect = Annotated[int, Option("Stones in a line that win", 2, 19)]
+
+
+class InARow(Grid[Stones]):
+    def __init__(self, rows: int, columns: int, connect: int) -> None:
+        if connect > max(rows, columns):
+            raise InputError(f"connect={connect} does not fit {rows} rows and {columns} columns")
+        super().__init__(rows, columns, stride=columns + 1)
+        self.connect = connect
+        self.steps = (1, self.stride - 1, self.stride, self.stride + 1)
+        self.width = Bits(1 << self.stride + 1)  # A bitboard must be wider than any shift of it.
+
+    def start(self) -> Stones:
+        return Stones()
+
+    def lines(self, cells: int, step: int) -> int:
+        """The lowest cell of each winning line, in one direction, that lies within `cells`."""
+        for _ in range(self.connect - 1):
+            cells &= cells >> step
+        return cells
+
+    def landing(self, state: Stones, action: int) -> int:
+        return self.bit_of(action)
+
+    def apply(self, state: Stones, action: int) -> None:
+        mine = state.mine | self.landing(state, action)
+        lines = 0
+        for step in self.steps:
+            lines |= self.lines(mine, step)
+        self.hand_over(state, mine, state.theirs, lines != 0)
+        state.over |= state.mine | state.theirs == self.board
+
+    def promise(self, own: int, other: int) -> int:
+        """Over the lines that `own` can still fill, a score that grows with their stones."""
+        score = 0
+        for step in self.steps:
+            unblocked = self.lines(self.board & ~other, step)
+            stones, one, two, three = own, 0, 0, 0  # Lines that hold at least that many.
+            for _ in range(self.connect):
+                three |= two & stones
+                two |= one & stones
+                one |= unblocked & stones
+                stones >>= step
+            score += one.bit_count() + 3 * two.bit_count() + 9 * three.bit_count()
+        return score
+
+    def edge(self, state: Stones) -> float:
+        return (
+            self.promise(state.mine, state.theirs) - self.promise(state.theirs, state.mine)
+        ) / 40
+
+
+@compiled
+class TicTacToe(InARow):
+    """Tic-tac-toe, or any m,n,k-game. Moves are squares: a1 is top left."""
+
+    opening_plies = 2
+
+    def __init__(self, *, rows: Rows = 3, columns: Columns = 3, connect: Connect = 3) -> None:
+        super().__init__(rows, columns, connect)
+
+
+@compiled
+class ConnectFour(InARow):
+    """Connect Four. Moves are columns, from 1."""
+
+    def __init__(self, *, rows: Rows = 6, columns: Columns = 7, connect: Connect = 4) -> None:
+        super().__init__(rows, columns, connect)
+        self.actions = columns
+        self.top, self.bottom, self.left = self.row(0), self.row(-1), self.column(0)
+
+    def targets(self, state: Stones) -> int:
+        """Stones enter at the top row, whose cells are numbered like the columns."""
+        return self.top & ~(state.mine | state.theirs)
+
+    def action_at(self, cell: int) -> int:
+        return cell
+
+    def landing(self, state: Stones, action: int) -> int:
+        filled = state.mine | state.theirs
+        return (filled >> self.stride | self.bottom) & ~filled & self.left << action
+
+    def action_name(self, action: int) -> str:
+        return str(action + 1)
+
+    def text(self, state: Stones, seat: int) -> str:
+        return diagram.numbered(self.marks(state))

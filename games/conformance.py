@@ -1,0 +1,165 @@
+"""Plays a game at random and says how it breaks the contract, if it does."""
+
+import copy
+import re
+import time
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from arena.games.batch import Batch
+from arena.games.contract import verify_returns
+from arena.games.errors import RulesError
+from arena.games.game import CHANCE, OVER, Game
+from arena.games.position import Position, names_need_position, word
+from arena.games.rng import Rng, streams
+
+_GAMES, _SECONDS = 200, 3.0
+_PLAIN = int, float, str, list, tuple, dict, np.ndarray
+_ADDRESS = re.compile(r" at 0x\w+")
+
+
+@dataclass(frozen=True)
+class Survey:
+    games: int
+    mean_plies: float
+    truncated: int
+    """Games that reached the ply limit."""
+
+
+def survey(game: Game[Any]) -> Survey:
+    """Raises a RulesError that names the first fault and the moves that lead to it."""
+    _verify_notation(game)
+    deadline, truncated = time.monotonic() + _SECONDS, 0
+    lengths: list[int] = []
+    while len(lengths) < _GAMES and (not lengths or time.monotonic() < deadline):
+        position, rng = Position(game, seed=len(lengths)), streams(len(lengths)).data
+        try:
+            _play(position, rng)
+        except Exception as error:
+            error.add_note(_route(position))
+            raise
+        lengths.append(len(position.history))
+        truncated += game.player(position.state) != OVER
+    if game.compiled:
+        _compare_with_interpreter(game, min(len(lengths), 50))
+    return Survey(len(lengths), float(np.mean(lengths)), truncated)
+
+
+def _route(position: Position) -> str:
+    actions = " ".join(map(str, position.history[-40:]))
+    return (
+        f"after the actions {'... ' * (len(position.history) > 40)}{actions}"
+        if actions
+        else "at the start"
+    )
+
+
+def _require(condition: object, problem: str) -> None:
+    if not condition:
+        raise RulesError(problem)
+
+
+def _verify_notation(game: Game[Any]) -> None:
+    if not names_need_position(game):
+        for action in range(game.actions):
+            name = game.action_name(action)
+            _require(isinstance(name, str), f"`action_name` must give a string, not {name!r}")
+
+
+def _play(position: Position, rng: Rng) -> None:
+    game, first = position.game, _appearance(position)
+    constants = {name: repr(value) for name, value in vars(game).items()}
+    while not position.is_over:
+        _verify_turn(position)
+        action = game.random_action(position.state, rng)
+        _require(action in position.legal_actions, f"`random_action` gave the illegal {action}")
+        if game.copyable:
+            _verify_copy(position, action)
+        else:
+            position.replay(action)
+    if game.player(position.state) == OVER:
+        verify_returns(game, position.returns)
+    kept = all(repr(getattr(game, name)) == value for name, value in constants.items())
+    _require(kept, "the rules changed `self`; keep what changes in the state")
+    fresh = game.self_seeded or _appearance(Position(game)) == first
+    _require(fresh, "`start` must give a new and equal state each time; use CHANCE for luck")
+
+
+def _verify_turn(position: Position) -> None:
+    game, seat = position.game, position.seat
+    is_seat = isinstance(seat, Integral) and 0 <= seat < game.seats
+    _require(is_seat or seat == CHANCE, f"`player` must give a seat, CHANCE or OVER, not {seat!r}")
+    _require(is_seat or game.chance, "`player` gave CHANCE, so declare `chance = True`")
+    legal = position.legal_actions
+    _require(legal, "the game is not over, yet no action is legal; add a pass, or give OVER")
+    _require(len(set(legal)) == len(legal), f"`legal` gave an action twice: {legal}")
+    for action in legal:
+        in_range = isinstance(action, Integral) and 0 <= action < game.actions
+        _require(in_range, f"action {action!r} is not an integer from 0 to {game.actions - 1}")
+    if seat == CHANCE:
+        weights = [game.probability(position.state, action) for action in legal[:50]]
+        _require(min(weights) >= 0 and sum(weights) > 0, "`probability` must be positive")
+        return
+    _require(np.isfinite(position.observation(seat)).all(), "`observe` wrote a NaN or an infinity")
+    _require(isinstance(position.text(seat), str), "`text` must give a string")
+    low, high = game.return_range
+    estimate = game.heuristic(position.state, seat)
+    overridden = type(game).heuristic is not Game.heuristic
+    _require(
+        low <= estimate <= high or not overridden,
+        f"`heuristic` gave {estimate}, outside `return_range`",
+    )
+    if not names_need_position(game):
+        names = {word(game.action_name(action)) for action in legal}
+        _require(len(names) == len(legal), "two legal actions have the same name")
+
+
+def _verify_copy(position: Position, action: int) -> None:
+    """Play the action on a copy and then on the original."""
+    before, twin = _appearance(position), position.copy()
+    answer = position.game.apply(twin.state, action)  # type: ignore[func-returns-value]
+    _require(answer is None, "`apply` must change the state in place, and return nothing")
+    _require(_appearance(position) == before, "playing on a copy changed the original")
+    position.replay(action)
+    twin.history.append(action)
+    same = _appearance(position) == _appearance(twin)
+    _require(same, "one action on equal states gave different results; use CHANCE for luck")
+
+
+def _appearance(position: Position) -> object:
+    """Enough of a position to tell when it changes."""
+    fields = getattr(position.state, "__dict__", {})
+    plain = {name: value for name, value in fields.items() if isinstance(value, _PLAIN)}
+    return position.seat, position.legal_actions, position.returns, _ADDRESS.sub("", repr(plain))
+
+
+def _compare_with_interpreter(game: Game[Any], games: int) -> None:
+    """Machine integers overflow, and a field keeps its first type; Python's do neither."""
+    plain = copy.copy(game)
+    plain.compiled = False
+    slots, rngs = np.arange(games), streams(np.arange(games * game.seats))
+    fast, slow = batches = Batch(game, games), Batch(plain, games)
+    for batch in batches:
+        batch.reset(slots, slots)
+    while True:
+        for what in ("seat", "plies", "returns"):
+            _agree(what, getattr(fast.log, what), getattr(slow.log, what))
+        if not len(slots := fast.waiting()):
+            return
+        seats = fast.log.seat[slots]
+        _agree("legal actions", fast.masks(slots), slow.masks(slots))
+        _agree("observation", fast.observations(slots, seats), slow.observations(slots, seats))
+        actions = fast.random_actions(slots, rngs)
+        for batch in batches:
+            batch.step(slots, actions)
+
+
+def _agree(what: str, fast: Any, slow: Any) -> None:
+    _require(
+        np.allclose(fast, slow),
+        f"compiled, the game differs from plain Python in its {what}. A field keeps the type that "
+        "it starts with (write 0.0 for a float), and integers wrap at 64 bits",
+    )

@@ -1,0 +1,50 @@
+"""Errors that the command prints as one line."""
+
+import difflib
+import traceback
+from collections.abc import Iterable
+from pathlib import Path
+
+
+class RunError(RuntimeError):
+    """The machine failed a run, as by a full disk or a killed worker. The exit status is 1."""
+
+
+class InputError(ValueError):
+    """A name, option, value or file that cannot be used. The exit status is 2."""
+
+
+class RulesError(InputError):
+    """A game's own code broke the contract or raised."""
+
+
+class IllegalMoveError(InputError):
+    """A move of this game that the position does not allow."""
+
+
+class UnknownMoveError(InputError):
+    """Text that names no move of this game."""
+
+
+class AmbiguousMoveError(InputError):
+    """Text that names several legal moves."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str], likely: str | None = None) -> InputError:
+    """The error for a mistyped name, with the nearest match or else the choices."""
+    choices = list(known)
+    if nearest := [likely] if likely else difflib.get_close_matches(name, choices, n=1):
+        hint = f"did you mean {nearest[0]!r}?"
+    elif choices:
+        hint = "choose from " + ", ".join(choices[:12]) + (", ..." if choices[12:] else "")
+    else:
+        hint = "there are none"
+    return InputError(f"unknown {kind} {name!r}; {hint}")
+
+
+def summary(error: BaseException, file: Path | None = None) -> str:
+    """One line for an exception, naming the last line of `file` that it passed through."""
+    line = " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")[:300]
+    frames = traceback.extract_tb(error.__traceback__)
+    inside = [frame for frame in frames if Path(frame.filename) == file]
+    return f"{line} ({file.name}, line {inside[-1].lineno})" if file and inside else line

@@ -1,0 +1,1 @@
+"""Runs one Python source either compiled or interpreted."""

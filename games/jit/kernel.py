@@ -1,0 +1,81 @@
+"""Kernels: functions over many states that run compiled or interpreted, as the game does."""
+
+from collections.abc import Callable, Iterator, Mapping
+from types import FunctionType
+from typing import Any, Concatenate, Generic, ParamSpec, TypeAlias, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.games.game import Game
+from arena.games.jit.layout import WORD, Layout
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+Columns = TypeVar("Columns")
+Slots: TypeAlias = Any
+"""Inside a kernel, the `States` that it was given: `states[i]` is a state."""
+
+
+class States:
+    """Numbered slots for states: packed words for a compiled game, otherwise a list."""
+
+    def __init__(self, game: Game[Any], count: int) -> None:
+        self._layout = Layout(game) if game.compiled else None
+        self._game = game
+        self.slots: Any = [None] * count
+        if self._layout:
+            self.slots = np.zeros((count, self._layout.size // WORD), np.int64)
+            self._start = self._layout.pack(game.start())
+
+    def restart(self, slots: NDArray[np.int64]) -> None:
+        if self._layout:
+            self.slots[slots] = self._start
+        else:
+            for slot in slots:
+                self.slots[slot] = self._game.start()
+
+    def __getitem__(self, slot: int) -> Any:
+        """The state as a Python object, to be read and not changed."""
+        return self._layout.unpack(self.slots[slot]) if self._layout else self.slots[slot]
+
+    def __setitem__(self, slot: int, state: Any) -> None:
+        self.slots[slot] = self._layout.pack(state) if self._layout else state
+
+
+class Kernel(Generic[Arguments, Result]):
+    """Decorates `function(game, states, ...)`; the rest are numbers, arrays or tuples of them."""
+
+    def __init__(self, function: Callable[Concatenate[Any, Slots, Arguments], Result]) -> None:
+        self._function: Callable[..., Result] = function
+        self._compiled: WeakKeyDictionary[Game[Any], Callable[..., Result]] = WeakKeyDictionary()
+
+    def __call__(
+        self, game: Game[Any], states: States, *args: Arguments.args, **_: Arguments.kwargs
+    ) -> Result:
+        if not game.compiled:
+            return self._function(game, states.slots, *_views(args))
+        if game not in self._compiled:
+            from arena.games.jit import backend  # Numba takes a third of a second to import.
+
+            assert isinstance(self._function, FunctionType)
+            self._compiled[game] = backend.specialise(self._function, game)
+        return self._compiled[game](states.slots, *args)
+
+
+def columns(table: type[Columns], length: int, kinds: Mapping[str, type]) -> Columns:
+    """A named tuple of zeroed arrays, which are integers unless `kinds` says otherwise."""
+    names: tuple[str, ...] = table._fields  # type: ignore[attr-defined]
+    return table(*(np.zeros(length, kinds.get(name, np.int64)) for name in names))
+
+
+def _views(values: tuple[Any, ...]) -> Iterator[Any]:
+    """Memoryviews index several times faster than arrays, and give Python's own numbers."""
+    for value in values:
+        if isinstance(value, np.ndarray):
+            yield value.data
+        elif hasattr(value, "_make"):
+            yield value._make(_views(value))
+        else:
+            yield value

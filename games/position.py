@@ -1,0 +1,114 @@
+"""One game in progress, for Python code: every move is checked."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.games.errors import AmbiguousMoveError, IllegalMoveError, UnknownMoveError
+from arena.games.game import CHANCE, OVER, Game
+
+
+class Position:
+    """A playable world. It runs the rules interpreted, so it never waits for the compiler."""
+
+    def __init__(self, game: Game[Any], seed: int = 0) -> None:
+        self.game = game
+        self.state = game.start()
+        self.history: list[int] = []
+        self.movers: list[int] = []
+        """Who played each action of the history."""
+        game.seed(self.state, seed)
+
+    @property
+    def seat(self) -> int:
+        """The seat to move, `CHANCE` or `OVER`."""
+        at_limit = len(self.history) >= self.game.max_plies
+        return OVER if at_limit else self.game.player(self.state)
+
+    @property
+    def is_over(self) -> bool:
+        return self.seat == OVER
+
+    @property
+    def legal_actions(self) -> list[int]:
+        return [] if self.is_over else legal_actions(self.game, self.state)
+
+    @property
+    def chances(self) -> dict[int, float]:
+        """The probability of each outcome, if chance is to move."""
+        outcomes = self.legal_actions if self.seat == CHANCE else []
+        weights = {action: self.game.probability(self.state, action) for action in outcomes}
+        total = sum(weights.values())
+        return {action: weight / total for action, weight in weights.items()}
+
+    @property
+    def returns(self) -> list[float]:
+        """Each seat's rewards so far."""
+        return [float(self.game.returns(self.state, seat)) for seat in range(self.game.seats)]
+
+    def observation(self, seat: int) -> NDArray[np.float32]:
+        return observation(self.game, self.state, seat)
+
+    def text(self, seat: int) -> str:
+        return self.game.text(self.state, seat)
+
+    def copy(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.game, twin.state = self.game, self.game.copy(self.state)
+        twin.history, twin.movers = self.history[:], self.movers[:]
+        return twin
+
+    def play(self, action: int) -> None:
+        if action not in self.legal_actions:
+            raise IllegalMoveError(f"action {action!r} is not legal here")
+        self.replay(int(action))
+
+    def replay(self, action: int) -> None:
+        """Play an action that a referee has already checked."""
+        self.movers.append(self.game.player(self.state))
+        self.game.apply(self.state, action)
+        self.history.append(action)
+
+    def move_text(self, action: int) -> str:
+        return word(self.game.move_text(self.state, action))
+
+    def parse(self, text: str) -> int:
+        """The legal action that `text` names. Letter case matters only if it must."""
+        names = {action: self.move_text(action) for action in self.legal_actions}
+        typed = word(text)
+        found = [action for action, name in names.items() if name == typed] or [
+            action for action, name in names.items() if name.lower() == typed.lower()
+        ]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise AmbiguousMoveError(f"{text!r} names {len(found)} legal moves")
+        if self.is_over:
+            raise IllegalMoveError(f"{text!r} comes after the end of the game")
+        some = " ".join(list(names.values())[:12]) + (" ..." if len(names) > 12 else "")
+        every = (word(self.game.action_name(action)) for action in range(self.game.actions))
+        if names_need_position(self.game) or typed.lower() in map(str.lower, every):
+            raise IllegalMoveError(f"{text!r} is not legal here; legal moves: {some}")
+        raise UnknownMoveError(f"{text!r} is not a move of this game; legal moves: {some}")
+
+
+def legal_actions(game: Game[Any], state: Any) -> list[int]:
+    moves = game.move_buffer()
+    count = game.legal(state, moves)
+    return list(moves[:count])
+
+
+def observation(game: Game[Any], state: Any, seat: int) -> NDArray[np.float32]:
+    planes = np.zeros(game.observation_shape, np.float32)
+    game.observe(state, seat, planes.reshape(-1))
+    return planes
+
+
+def word(notation: str) -> str:
+    """Notation without white space, so that a line of moves can be split again."""
+    return "_".join(notation.split()) or "_"
+
+
+def names_need_position(game: Game[Any]) -> bool:
+    return type(game).move_text is not Game.move_text

@@ -1,0 +1,54 @@
+"""The one random generator, and the hash that derives its seeds.
+
+The generator is a multiply-with-carry that never leaves 63 bits, so Python and compiled code
+draw the same numbers. Its state is the only element of an int64 array.
+"""
+
+import hashlib
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Rng: TypeAlias = Any
+"""A one-element slice of `streams`: an array when compiled, a memoryview when interpreted."""
+
+_MULTIPLIER = 1_967_773_755  # Times 2**32, less one, is a safe prime: the period is near 2**62.
+
+
+def random_bits(rng: Rng) -> int:
+    """32 uniform bits."""
+    state: int = _MULTIPLIER * (rng[0] & 0xFFFFFFFF) + (rng[0] >> 32)
+    rng[0] = state
+    return (state ^ state >> 32) & 0xFFFFFFFF
+
+
+def below(rng: Rng, bound: int) -> int:
+    """A uniform integer in [0, bound), for a bound under 2**31."""
+    return random_bits(rng) * bound >> 32
+
+
+def uniform(rng: Rng) -> float:
+    """A uniform number in [0, 1)."""
+    return random_bits(rng) / 0x100000000
+
+
+def mix(*parts: ArrayLike) -> NDArray[np.int64]:
+    """Hash integers, broadcast together, to 63 bits each, with SplitMix64's finaliser."""
+    mixed = np.zeros(1, np.uint64)
+    for part in parts:
+        mixed = (mixed ^ np.asarray(part).astype(np.uint64)) + 0x9E3779B97F4A7C15
+        mixed = (mixed ^ mixed >> 30) * 0xBF58476D1CE4E5B9
+        mixed = (mixed ^ mixed >> 27) * 0x94D049BB133111EB
+        mixed ^= mixed >> 31
+    return (mixed >> 1).astype(np.int64)
+
+
+def digest(data: bytes) -> int:
+    """A one-way 63-bit hash that is the same in every process."""
+    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest()) >> 1
+
+
+def streams(*parts: ArrayLike) -> NDArray[np.int64]:
+    """Independent generator states, one for each combination of `parts`."""
+    return mix(*parts) >> 1 | 1

@@ -1,0 +1,136 @@
+"""Specs, such as `mcts:sims=800` or `my_bot.py:MyBot,depth=3`, and their typed options."""
+
+import inspect
+import re
+import shlex
+import typing
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from arena.games.errors import InputError, unknown
+
+_FILE = re.compile(r"(?P<file>.*?\.py)(?::(?P<name>\w*)(?:[,:](?P<options>.*))?)?", re.S)
+_NAME = re.compile(r"(?P<name>[^:]*)(?::(?P<options>.*))?", re.S)
+
+
+@dataclass(frozen=True)
+class Option:
+    """Explains and bounds a parameter, as in `Annotated[int, Option("Rows", 1, 19)]`."""
+
+    help: str
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """An option as users see it listed."""
+
+    name: str
+    kind: Any
+    default: Any
+    option: Option = Option("")
+
+
+@dataclass(frozen=True)
+class Spec:
+    name: str
+    options: dict[str, str] = field(default_factory=dict)
+    file: str | None = None
+    """The user's file that defines `name`."""
+
+    @classmethod
+    def parse(cls, text: str) -> "Spec":
+        if not isinstance(text, str):
+            raise InputError(f"expected a spec such as 'random' or 'file.py:Class', not {text!r}")
+        match = _FILE.fullmatch(text.strip())
+        if not match or "=" in match["file"].partition(":")[2]:
+            match = _NAME.fullmatch(text.strip())
+        assert match
+        parts = match.groupdict("")
+        return cls(parts["name"], _options(parts["options"], text), parts.get("file"))
+
+    def __str__(self) -> str:
+        options = [f"{key}={_quoted(value)}" for key, value in self.options.items()]
+        if self.file:
+            return f"{self.file}:" + ",".join([self.name, *options])
+        return f"{self.name}:{','.join(options)}" if options else self.name
+
+
+def _quoted(value: str) -> str:
+    return "'" + value.replace("'", "'\"'\"'") + "'" if set(value) & set(",'\"") else value
+
+
+def _options(text: str, spec: str) -> dict[str, str]:
+    lexer = shlex.shlex(text, posix=True)
+    lexer.whitespace, lexer.whitespace_split = ",", True
+    lexer.commenters = lexer.escape = ""
+    try:
+        items = [item.partition("=") for item in lexer]
+    except ValueError:
+        raise InputError(f"a quote is never closed in {spec!r}") from None
+    options: dict[str, str] = {}
+    for key, equals, value in items:
+        if not equals:
+            raise InputError(f"expected key=value, not {key!r}, in {spec!r}")
+        if key.strip() in options:
+            raise InputError(f"{key.strip()} is given twice in {spec!r}")
+        options[key.strip()] = value.strip()
+    return options
+
+
+def parameters(factory: Callable[..., Any]) -> list[Parameter]:
+    """The options of a class or function. One without annotation has its default's type."""
+    found = []
+    for name, parameter in inspect.signature(factory, eval_str=True).parameters.items():
+        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+            continue
+        kind, default, option = parameter.annotation, parameter.default, Option("")
+        if typing.get_origin(kind) is Annotated:
+            option = next((note for note in kind.__metadata__ if isinstance(note, Option)), option)
+        if kind is parameter.empty:
+            kind = type(default) if isinstance(default, int | float | str) else int | float | str
+        found.append(Parameter(name, kind, default, option))
+    return found
+
+
+def resolve(owner: str, known: list[Parameter], given: Mapping[str, object]) -> dict[str, Any]:
+    """The given options, each checked and converted to its type."""
+    by_name = {parameter.name: parameter for parameter in known}
+    for name in given:
+        if name not in by_name:
+            raise unknown(f"{owner} option", name, by_name)
+    for parameter in known:
+        if parameter.default is inspect.Parameter.empty and parameter.name not in given:
+            raise InputError(f"{owner} needs the option {parameter.name}")
+    return {name: _convert(owner, by_name[name], value) for name, value in given.items()}
+
+
+def identity(name: str, known: list[Parameter], options: Mapping[str, Any]) -> str:
+    """One spelling for a spec: its options sorted, and those at their defaults left out."""
+    defaults = {parameter.name: parameter.default for parameter in known}
+    changed = {key: str(value) for key, value in sorted(options.items()) if value != defaults[key]}
+    return str(Spec(name, changed))
+
+
+def _convert(owner: str, parameter: Parameter, given: object) -> Any:
+    import pydantic  # Slow to import, and many specs have no options.
+
+    config = pydantic.ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True)
+    kind = parameter.kind
+    if kind == int | float | str:
+        kind = Annotated[kind, pydantic.Field(union_mode="left_to_right")]
+    low, high = parameter.option.low, parameter.option.high
+    try:
+        value = pydantic.TypeAdapter(list[kind], config=config).validate_python([given])[0]  # type: ignore[valid-type]
+    except pydantic.ValidationError as error:
+        problem = error.errors()[0]["msg"].replace("Input should", "it must")
+    else:
+        if value is not None and low is not None and value < low:
+            problem = f"it must be at least {low:,}"
+        elif value is not None and high is not None and value > high:
+            problem = f"it must be at most {high:,}"
+        else:
+            return value
+    raise InputError(f"bad value {given!r} for {owner} option {parameter.name}: {problem}")

@@ -1,0 +1,86 @@
+"""A class or function in a user's Python file, as the file was when it was named."""
+
+import hashlib
+import modulefinder
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from arena.games.errors import InputError, summary, unknown
+
+
+@dataclass(frozen=True)
+class UserFile:
+    """Carries the source with it, so an edit during a run does not reach new processes."""
+
+    path: Path
+    name: str
+    source: bytes
+    neighbours: tuple[str, ...]
+    """The modules that it imports from its own folder."""
+    content_hash: str
+    """Covers those modules too, and ignores the kind of line ending."""
+
+    @classmethod
+    def read(cls, file: str, name: str) -> "UserFile":
+        path = Path(file).expanduser().resolve()
+        finder = modulefinder.ModuleFinder([str(path.parent)], excludes=["arena"])
+        try:
+            source = path.read_bytes()
+            finder.run_script(str(path))
+        except OSError as error:
+            raise InputError(f"cannot read {file}: {error.strerror}") from None
+        except (SyntaxError, ValueError, ImportError) as error:
+            raise InputError(f"cannot load {file}: {summary(error)}") from None
+        files = {
+            module: Path(found)
+            for module in sorted(finder.modules.keys() - {"__main__"})
+            if (found := vars(finder.modules[module])["__file__"])
+        }
+        content = b"\0".join([source, *(file.read_bytes() for file in files.values())])
+        digest = hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
+        return cls(path, name, source, tuple(files), digest)
+
+    def load(self) -> Callable[..., Any]:
+        """Run the file as a module that can import its neighbours, and fetch the name."""
+        module = ModuleType(f"user_file_{self.content_hash[:16]}")
+        if module.__name__ not in sys.modules:
+            self._run(module)
+        module = sys.modules[module.__name__]
+        defined = {
+            name: value
+            for name, value in vars(module).items()
+            if callable(value) and getattr(value, "__module__", None) == module.__name__
+        }
+        if not self.name:
+            example = next(reversed(defined), "ClassName")
+            raise InputError(f"say what to use from the file, as in {self.path.name}:{example}")
+        found = getattr(module, self.name, None)
+        if not callable(found):
+            raise unknown(f"class in {self.path.name}", self.name, defined)
+        return found  # type: ignore[no-any-return]
+
+    def _run(self, module: ModuleType) -> None:
+        for neighbour in self.neighbours:
+            sys.modules.pop(neighbour, None)  # It may have been edited since it was imported.
+        sys.path.insert(0, str(self.path.parent))
+        module.__file__ = str(self.path)
+        sys.modules[module.__name__] = module
+        try:
+            exec(compile(self.source, self.path, "exec"), vars(module))
+        except (Exception, SystemExit) as error:
+            del sys.modules[module.__name__]
+            raise InputError(
+                f"cannot load {self.path.name}: {summary(error, self.path)}"
+            ) from error
+
+    def __call__(self, **options: Any) -> Any:
+        """Build the class, or call the function."""
+        factory = self.load()
+        try:
+            return factory(**options)
+        except (Exception, SystemExit) as error:
+            raise InputError(f"cannot create {self.name}: {summary(error, self.path)}") from error

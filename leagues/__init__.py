@@ -1,0 +1,1 @@
+"""Refereeing, scheduling, storing and rating games."""

@@ -1,0 +1,40 @@
+"""Cuts a schedule into tasks long enough to hide their overhead and short enough to lose."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from arena.games.batch import Ints
+from arena.leagues.records import Fixtures
+from arena.leagues.schedule import Schedule
+from arena.leagues.workers import Report
+
+_TASK_SECONDS = 0.2
+_MAX_TASK_GAMES = 16_384
+
+
+class Pacer:
+    """Sizes tasks by how long each entrant's games have taken. Results do not depend on it."""
+
+    def __init__(self, schedule: Schedule, entrants: int, workers: int) -> None:
+        self._schedule, self._workers = schedule, workers
+        self._costs = np.full(entrants, _TASK_SECONDS)
+        """Seconds that an entrant adds to a game; assumed high until measured."""
+
+    def tasks(self, rounds: Ints, ids: Ints) -> Iterator[Fixtures]:
+        size, done = self._schedule.size, 0
+        while done < len(rounds):
+            fair_share = -(-(len(rounds) - done) // self._workers)
+            ahead = rounds[done : done + min(fair_share, _MAX_TASK_GAMES // size)]
+            seconds = size * self._costs[self._schedule.entrants(ahead)].sum(axis=1).cumsum()
+            count = max(1, int(np.searchsorted(seconds, _TASK_SECONDS)))
+            yield self._schedule.fixtures(ahead[:count], ids[done * size : (done + count) * size])
+            done += count
+
+    def observe(self, report: Report) -> None:
+        players, thinking = report.fixtures.players.ravel(), report.records.seconds.ravel()
+        spent = thinking + max(0.0, report.seconds - float(thinking.sum())) / len(thinking)
+        seats = np.bincount(players, minlength=len(self._costs))
+        seen = seats > 0
+        per_seat = np.bincount(players, spent, len(self._costs))[seen] / seats[seen]
+        self._costs[seen] = per_seat * report.fixtures.players.shape[1] / self._schedule.size

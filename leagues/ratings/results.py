@@ -1,0 +1,82 @@
+"""Everything that a tournament's table says, as plain data."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+MODEL = (
+    "Bradley-Terry; a draw is half a win; seat advantage fitted; weak prior; "
+    "95% intervals with each round as one sample"
+)
+
+
+@dataclass(frozen=True)
+class Standing:
+    name: str
+    elo: float
+    low: float
+    """With `high`, the 95% interval."""
+    high: float
+    games: int
+    points: float
+    """Each game gives up to one: the share of its opponents outdone, a draw counting half."""
+    forfeits: int
+    mean_return: float
+    """Summed over a team's seats, and averaged over the teams and games played."""
+
+
+@dataclass(frozen=True)
+class Match:
+    first: str
+    """The entrant named first, from whose side the rest is told."""
+    elo: float
+    error: float
+    """Half the width of the 95% interval."""
+    los: float
+    """The likelihood of superiority, in percent."""
+
+
+@dataclass(frozen=True)
+class Meeting:
+    points: float
+    games: int
+    """Comparisons, where a game has more than two teams."""
+
+
+@dataclass(frozen=True)
+class Results:
+    game: str
+    games: int
+    standings: list[Standing]
+    """Best first."""
+    cross_table: dict[str, dict[str, Meeting]]
+    """The points of the outer name against the inner, for those who met."""
+    seat_advantage: list[float]
+    """In Elo points, for each team, around a mean of 0."""
+    match: Match | None
+    """Given when there are two entrants."""
+    notices: list[str]
+    """Reasons to doubt the table."""
+    model: str = MODEL
+    out: str | None = None
+    """The results file."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """As `--json` prints it."""
+        return {key: value for key, value in asdict(self).items() if value is not None}
+
+
+@dataclass(frozen=True)
+class Run:
+    """What ratings need to know of a run, besides its games."""
+
+    game: str
+    names: Sequence[str]
+    """By entrants' numbers."""
+    teams: Sequence[int]
+    deterministic: bool
+    lead: int = 0
+    """The entrant from whose side a match is told."""
+    incidents: Counter[tuple[str | None, str]] = field(default_factory=Counter)
+    """Games that the rules did not finish, by who forfeited, if anyone, and the reason."""

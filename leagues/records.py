@@ -1,0 +1,83 @@
+"""Finished games as columns, from the referee to the store and the ratings."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.games.batch import Ints
+
+NOBODY = -1
+FINISHED, PLY_LIMIT = "finished", "ply limit"
+"""Reasons for a game to end. The others begin with "forfeit: "."""
+
+
+class Fixtures(NamedTuple):
+    """Games to be played, one row each."""
+
+    id: Ints
+    pairing: Ints
+    """A hash of the names of the entrants who meet."""
+    round: Ints
+    seed: Ints
+    """Of the opening and of chance. All games of a round share it, in every pairing."""
+    players: NDArray[np.int32]
+    """[games, seats]: entrants' numbers."""
+
+
+class Outcomes(NamedTuple):
+    """What ratings need to know of each game."""
+
+    pairing: Ints
+    seed: Ints
+    players: NDArray[np.int32]
+    returns: NDArray[np.float64]
+    """[games, seats]"""
+    forfeit: NDArray[np.int8]
+    """The seat that forfeited, or NOBODY."""
+    fingerprint: Ints
+    """A hash of the actions."""
+
+
+class Records(NamedTuple):
+    """All that the referee learnt of each game."""
+
+    returns: NDArray[np.float64]
+    forfeit: NDArray[np.int8]
+    fingerprint: Ints
+    seconds: NDArray[np.float32]
+    """[games, seats]: thinking time. Games decided in one call share its time equally."""
+    opening: Ints
+    """How many plies were played before the entrants took over."""
+    reason: NDArray[np.object_]
+    actions: NDArray[np.object_]
+    """Bytes: little-endian integers of the run's action type."""
+    moves: NDArray[np.object_]
+    """Notation, with a space between moves."""
+
+
+Table = TypeVar("Table", Fixtures, Outcomes, Records)
+
+
+def take(table: Table, rows: Ints | slice) -> Table:
+    return table._make(column[rows] for column in table)
+
+
+def join(tables: Sequence[Table]) -> Table:
+    return type(tables[0])(*map(np.concatenate, zip(*tables, strict=True)))
+
+
+def outcomes_of(fixtures: Fixtures, records: Records) -> Outcomes:
+    results = records.returns, records.forfeit, records.fingerprint
+    return Outcomes(fixtures.pairing, fixtures.seed, fixtures.players, *results)
+
+
+def no_outcomes(seats: int) -> Outcomes:
+    ints = np.zeros(0, np.int64)
+    players, returns = np.zeros((0, seats), np.int32), np.zeros((0, seats))
+    return Outcomes(ints, ints, players, returns, np.zeros(0, np.int8), ints)
+
+
+def action_type(actions: int) -> np.dtype[np.unsignedinteger]:
+    return np.min_scalar_type(actions - 1).newbyteorder("<")

@@ -1,0 +1,210 @@
+"""The results file: one SQLite database. docs/results.md describes its format."""
+
+import contextlib
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.games.batch import Ints
+from arena.games.errors import InputError, RunError
+from arena.leagues.records import FINISHED, Fixtures, Outcomes, Records, join, no_outcomes
+
+FORMAT_VERSION = 1
+_APPLICATION_ID = b"ARNA"
+_PAGE = 20_000
+"""Rows read in one transaction. A reader holds up a running tournament for no longer."""
+
+_SCHEMA = (
+    f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)}",
+    f"PRAGMA user_version = {FORMAT_VERSION}",
+    "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    """CREATE TABLE entrants (
+        id INTEGER PRIMARY KEY, name TEXT UNIQUE, spec TEXT, identity TEXT, content_hash TEXT)""",
+    """CREATE TABLE games (
+        id INTEGER PRIMARY KEY, pairing INTEGER, round INTEGER, seed INTEGER, players BLOB,
+        returns BLOB, forfeit INTEGER, fingerprint INTEGER, seconds BLOB, opening INTEGER,
+        reason TEXT, actions BLOB, moves TEXT)""",
+    f"CREATE INDEX incidents ON games (reason) WHERE reason != '{FINISHED}'",
+)
+
+
+@dataclass(frozen=True)
+class Settings:
+    game: str
+    """Its identity, which leaves out paths and defaults."""
+    game_spec: str
+    rules: str
+    """The rules' version, and their origin if they are not ours."""
+    teams: list[int]
+    deterministic: bool
+    action_type: str
+    seed: int
+    openings: int
+    timeout: float
+    format: str
+    games: int
+    """For each pairing, as last asked."""
+    entrants: list[str]
+    """By name, as last asked."""
+
+
+class StoredEntrant(NamedTuple):
+    name: str
+    spec: str
+    identity: str
+    content_hash: str
+
+
+@dataclass(frozen=True)
+class GameRecord:
+    """One stored game. Lists other than `moves` run by seat."""
+
+    id: int
+    players: list[str]
+    moves: list[str]
+    returns: list[float]
+    reason: str
+    forfeit: int | None
+    """The seat that forfeited."""
+    round: int
+    seed: int
+    opening: int
+    """How many of the moves were played before the entrants took over."""
+
+
+def _verify_ours(path: Path) -> None:
+    """Judge by the header alone, because SQLite may change a database by opening it."""
+    try:
+        with path.open("rb") as file:
+            header = file.read(100)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if header and (not header.startswith(b"SQLite format 3\0") or header[68:72] != _APPLICATION_ID):
+        raise InputError(f"{path} is not an Arena results file")
+    if int.from_bytes(header[60:64]) > FORMAT_VERSION:
+        raise InputError(f"{path} was written by a newer version of Arena; upgrade to open it")
+
+
+class Store:
+    """A context manager. An empty file holds no run yet."""
+
+    def __init__(self, path: Path, *, create: bool = False) -> None:
+        if path.exists() or not create:
+            _verify_ours(path)
+        self.path = path
+        self._db = sqlite3.connect(path.absolute(), timeout=60, isolation_level=None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._db.close()
+
+    def is_blank(self) -> bool:
+        return not self._read("SELECT 1 FROM sqlite_master")
+
+    def has_games(self) -> bool:
+        return not self.is_blank() and bool(self._read("SELECT 1 FROM games LIMIT 1"))
+
+    def settings(self) -> Settings:
+        if self.is_blank():
+            raise InputError(f"{self.path} holds no tournament")
+        rows = self._read("SELECT name, value FROM settings")
+        return Settings(**{name: json.loads(value) for name, value in rows})
+
+    def entrants(self) -> list[StoredEntrant]:
+        """In the order of their numbers."""
+        rows = self._read("SELECT name, spec, identity, content_hash FROM entrants ORDER BY id")
+        return [StoredEntrant(*row) for row in rows]
+
+    def outcomes(self) -> tuple[Ints, Outcomes]:
+        """The ids of all games, and their outcomes."""
+        seats = len(self.settings().teams)
+        ids, parts = [np.zeros(0, np.int64)], [no_outcomes(seats)]
+        for page in self._pages("pairing, seed, players, returns, forfeit, fingerprint"):
+            id_, pairing, seed, players, returns, forfeit, fingerprint = zip(*page, strict=True)
+            ids.append(np.array(id_))
+            by_seat = _unpack(players, "<i4", seats), _unpack(returns, "<f8", seats)
+            endings = np.array(forfeit, np.int8), np.array(fingerprint)
+            parts.append(Outcomes(np.array(pairing), np.array(seed), *by_seat, *endings))
+        return np.concatenate(ids), join(parts)
+
+    def games(self) -> Iterator[GameRecord]:
+        seats = len(self.settings().teams)
+        for page in self._pages("players, moves, returns, reason, forfeit, round, seed, opening"):
+            names = np.array([entrant.name for entrant in self.entrants()], object)
+            players = names[_unpack([row[1] for row in page], "<i4", seats)].tolist()
+            returns = _unpack([row[3] for row in page], "<f8", seats).tolist()
+            for i, (id_, _, moves, _, reason, forfeit, *rest) in enumerate(page):
+                forfeit = forfeit if forfeit >= 0 else None
+                yield GameRecord(id_, players[i], moves.split(), returns[i], reason, forfeit, *rest)
+
+    def incidents(self) -> Counter[tuple[str | None, str]]:
+        """Games that did not finish by the rules, by who forfeited, if anyone, and the reason."""
+        rows = self._read(
+            "SELECT players, forfeit, reason, count(*) FROM games "
+            f"WHERE reason != '{FINISHED}' GROUP BY reason, players, forfeit"
+        )
+        entrants, found = self.entrants(), Counter[tuple[str | None, str]]()
+        for players, seat, reason, count in rows:
+            guilty = entrants[np.frombuffer(players, "<i4")[seat]].name if seat >= 0 else None
+            found[guilty, reason] += count
+        return found
+
+    def begin(self, settings: Settings, entrants: Sequence[StoredEntrant]) -> None:
+        """Record what is asked for now. `entrants` starts with those already stored."""
+        with self._transaction():
+            for statement in _SCHEMA if self.is_blank() else ():
+                self._db.execute(statement)
+            values = [(name, json.dumps(value)) for name, value in asdict(settings).items()]
+            self._db.executemany("REPLACE INTO settings VALUES (?, ?)", values)
+            self._db.execute("DELETE FROM entrants")
+            rows = [(number, *entrant) for number, entrant in enumerate(entrants)]
+            self._db.executemany("INSERT INTO entrants VALUES (?, ?, ?, ?, ?)", rows)
+
+    def add(self, fixtures: Fixtures, records: Records) -> None:
+        """Store whole rounds: all of them or, if the process is killed, none."""
+        columns = [_pack(column).tolist() for column in (*fixtures, *records)]
+        with self._transaction():
+            insert = f"INSERT INTO games VALUES ({', '.join('?' * len(columns))})"
+            self._db.executemany(insert, zip(*columns, strict=True))
+
+    def _pages(self, columns: str) -> Iterator[list[Any]]:
+        query, last = f"SELECT id, {columns} FROM games WHERE id > ? ORDER BY id LIMIT {_PAGE}", 0
+        while page := self._read(query, last):
+            last = page[-1][0]
+            yield page
+
+    def _read(self, query: str, *values: object) -> list[Any]:
+        try:
+            return self._db.execute(query, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise InputError(f"cannot read {self.path}: {error}") from None
+
+    @contextlib.contextmanager
+    def _transaction(self) -> Iterator[None]:
+        try:
+            with self._db:
+                self._db.execute("BEGIN IMMEDIATE")
+                yield
+        except sqlite3.DatabaseError as error:
+            raise RunError(f"cannot write {self.path}: {error}") from None
+
+
+def _pack(column: NDArray[Any]) -> NDArray[Any]:
+    """A column with one value for each seat becomes one blob for each game."""
+    if column.ndim == 1:
+        return column
+    rows = np.ascontiguousarray(column, column.dtype.newbyteorder("<"))
+    return rows.view((np.void, rows[0].nbytes))[:, 0]
+
+
+def _unpack(blobs: Sequence[bytes], dtype: str, seats: int) -> NDArray[Any]:
+    return np.frombuffer(b"".join(blobs), dtype).reshape(-1, seats)
