@@ -10,7 +10,7 @@ from arena.leagues.schedule import Schedule
 from arena.leagues.workers import Report
 
 _TASK_SECONDS = 0.2
-_MAX_TASK_GAMES = 16_384
+_MAX_TASK_GAMES = 8192
 
 
 class Pacer:

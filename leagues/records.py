@@ -1,7 +1,7 @@
 """Finished games as columns, from the referee to the store and the ratings."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,11 +57,16 @@ class Records(NamedTuple):
     """Notation, with a space between moves."""
 
 
-Table = TypeVar("Table", Fixtures, Outcomes, Records)
+Table = TypeVar("Table", bound=tuple[NDArray[Any], ...])
 
 
 def take(table: Table, rows: Ints | slice) -> Table:
-    return table._make(column[rows] for column in table)
+    return type(table)(*(column[rows] for column in table))
+
+
+def put(table: Table, start: int, rows: Table) -> None:
+    for column, values in zip(table, rows, strict=True):
+        column[start : start + len(values)] = values
 
 
 def join(tables: Sequence[Table]) -> Table:
@@ -73,10 +78,10 @@ def outcomes_of(fixtures: Fixtures, records: Records) -> Outcomes:
     return Outcomes(fixtures.pairing, fixtures.seed, fixtures.players, *results)
 
 
-def no_outcomes(seats: int) -> Outcomes:
-    ints = np.zeros(0, np.int64)
-    players, returns = np.zeros((0, seats), np.int32), np.zeros((0, seats))
-    return Outcomes(ints, ints, players, returns, np.zeros(0, np.int8), ints)
+def blank_outcomes(games: int, seats: int) -> Outcomes:
+    pairing, seed, fingerprint = np.zeros((3, games), np.int64)
+    players, returns = np.zeros((games, seats), np.int32), np.zeros((games, seats))
+    return Outcomes(pairing, seed, players, returns, np.zeros(games, np.int8), fingerprint)
 
 
 def action_type(actions: int) -> np.dtype[np.unsignedinteger]:

@@ -4,7 +4,7 @@ import contextlib
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from arena.games.batch import Ints
 from arena.games.errors import InputError, RunError
-from arena.leagues.records import FINISHED, Fixtures, Outcomes, Records, join, no_outcomes
+from arena.leagues.records import FINISHED, Fixtures, Outcomes, Records, blank_outcomes, join
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = b"ARNA"
@@ -127,7 +127,7 @@ class Store:
     def outcomes(self) -> tuple[Ints, Outcomes]:
         """The ids of all games, and their outcomes."""
         seats = len(self.settings().teams)
-        ids, parts = [np.zeros(0, np.int64)], [no_outcomes(seats)]
+        ids, parts = [np.zeros(0, np.int64)], [blank_outcomes(0, seats)]
         for page in self._pages("pairing, seed, players, returns, forfeit, fingerprint"):
             id_, pairing, seed, players, returns, forfeit, fingerprint = zip(*page, strict=True)
             ids.append(np.array(id_))
@@ -171,7 +171,7 @@ class Store:
 
     def add(self, fixtures: Fixtures, records: Records) -> None:
         """Store whole rounds: all of them or, if the process is killed, none."""
-        columns = [_pack(column).tolist() for column in (*fixtures, *records)]
+        columns = [_values(column) for column in (*fixtures, *records)]
         with self._transaction():
             insert = f"INSERT INTO games VALUES ({', '.join('?' * len(columns))})"
             self._db.executemany(insert, zip(*columns, strict=True))
@@ -198,12 +198,14 @@ class Store:
             raise RunError(f"cannot write {self.path}: {error}") from None
 
 
-def _pack(column: NDArray[Any]) -> NDArray[Any]:
-    """A column with one value for each seat becomes one blob for each game."""
-    if column.ndim == 1:
-        return column
-    rows = np.ascontiguousarray(column, column.dtype.newbyteorder("<"))
-    return rows.view((np.void, rows[0].nbytes))[:, 0]
+def _values(column: NDArray[Any]) -> Iterable[Any]:
+    """One value a game; a column with a number for each seat gives blobs."""
+    if column.ndim > 1:
+        rows = np.ascontiguousarray(column, column.dtype.newbyteorder("<"))
+        column = rows.view((np.void, rows[0].nbytes))[:, 0]
+    values: list[Any] = column.tolist()
+    # sqlite3 seeks an adapter for each bytes object, which doubles the time of an insert.
+    return map(bytearray, values) if isinstance(values[0], bytes) else values
 
 
 def _unpack(blobs: Sequence[bytes], dtype: str, seats: int) -> NDArray[Any]:

@@ -14,7 +14,7 @@ from arena.games.errors import InputError
 from arena.leagues.pacing import Pacer
 from arena.leagues.plan import Plan, Planner, verify_anchors
 from arena.leagues.ratings.results import Results, Run
-from arena.leagues.records import Outcomes, join, no_outcomes, outcomes_of
+from arena.leagues.records import blank_outcomes, outcomes_of, put, take
 from arena.leagues.store import Store
 from arena.leagues.workers import Workers
 
@@ -46,17 +46,18 @@ def run_tournament(
 class _Tournament:
     def __init__(self, plan: Plan, out: Path, anchors: Mapping[str, float]) -> None:
         self._plan, self._out, self._anchors = plan, out, anchors
-        ids, stored = np.zeros(0, np.int64), no_outcomes(len(plan.settings.teams))
+        ids, stored = np.zeros(0, np.int64), blank_outcomes(0, len(plan.settings.teams))
         if out.exists():
             with Store(out) as store:
                 if store.has_games():
                     ids, stored = store.outcomes()
-        self._outcomes: list[Outcomes] = [stored]
         self._rounds = plan.schedule.missing(stored)
         # The gaps that a kill left are filled in order, so each game gets an unbroken run's id.
         needed = len(self._rounds) * plan.schedule.size
         self._ids = np.setdiff1d(np.arange(1, len(ids) + needed + 1), ids, True)[:needed]
         self._done, self._total = len(ids), len(ids) + needed
+        self._outcomes = blank_outcomes(self._total, len(plan.settings.teams))
+        put(self._outcomes, 0, stored)
 
     def run(self, workers: int, watch: Callable[[Progress], None]) -> Results:
         plan = self._plan
@@ -70,7 +71,7 @@ class _Tournament:
                 for report in pool.play(pacer.tasks(self._rounds, self._ids)):
                     store.add(report.fixtures, report.records)
                     pacer.observe(report)
-                    self._outcomes.append(outcomes_of(report.fixtures, report.records))
+                    put(self._outcomes, self._done, outcomes_of(report.fixtures, report.records))
                     self._done += len(report.fixtures.id)
                     watch(self._progress())
                 incidents = store.incidents()
@@ -83,10 +84,10 @@ class _Tournament:
         from arena.leagues.ratings.standings import rate  # SciPy must not delay the workers' start.
 
         settings, names = self._plan.settings, [entrant.name for entrant in self._plan.entrants]
-        self._outcomes = [join(self._outcomes)]
         lead = names.index(settings.entrants[0])
         run = Run(settings.game, names, settings.teams, settings.deterministic, lead, incidents)
-        return replace(rate(run, self._outcomes[0], self._anchors), out=str(self._out))
+        outcomes = take(self._outcomes, slice(self._done))
+        return replace(rate(run, outcomes, self._anchors), out=str(self._out))
 
 
 def _plan(planner: Planner, out: Path, anchors: Mapping[str, float]) -> Plan:

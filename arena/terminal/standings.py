@@ -48,7 +48,7 @@ def ranking(results: Results, most: int | None = None) -> Table:
             f"{row.games:,}",
             f"{row.points:,.1f}",
             f"{row.points / row.games:.1%}" if row.games else "",
-            f"{row.mean_return:+.2f}",
+            f"{row.mean_return:+z.2f}",
             Text(f"{row.forfeits:,}", "red" if row.forfeits else ""),
         )
     return grid
@@ -57,9 +57,8 @@ def ranking(results: Results, most: int | None = None) -> Table:
 def cross_table(results: Results) -> Table:
     names = [row.name for row in results.standings]
     grid = table("#", "Score against", *map(str, range(1, len(names) + 1)), left=(1,))
-    for rank, name in enumerate(names, 1):
-        meetings = map(results.cross_table[name].get, names)
-        grid.add_row(
-            str(rank), name, *(f"{m.points / m.games:.0%}" if m else "-" for m in meetings)
-        )
+    rows = zip(names, results.cross_table.points, results.cross_table.games, strict=True)
+    for rank, (name, points, games) in enumerate(rows, 1):
+        scores = (f"{p / n:.0%}" if n else "-" for p, n in zip(points, games, strict=True))
+        grid.add_row(str(rank), name, *scores)
     return grid

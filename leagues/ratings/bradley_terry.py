@@ -5,7 +5,7 @@ advantages, and a draw is half a win. docs/ratings.md gives the reasons.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,24 +20,26 @@ PRIOR_DRAWS = 0.5
 
 
 class Fit(NamedTuple):
-    """In Elo points."""
-
     ratings: Floats
+    """In Elo points, like the next two."""
     margins: Floats
     """Half the width of each 95% interval."""
     advantages: Floats
     """Of each side, over the mean of all sides."""
+    points: Floats
+    """[entrants, entrants]: what the fit rests on, with `games`."""
+    games: Floats
 
 
 def fit(
-    results: Comparisons,
+    blocks: Sequence[Comparisons],
     entrants: int,
     sides: int,
     novelty: Floats,
     anchors: Mapping[int, float],
 ) -> Fit:
     """Ratings average 0 unless anchored. `novelty` scales down pairs whose rounds repeat."""
-    model = _Model(results, entrants, sides, novelty)
+    model = _Model(blocks, entrants, sides, novelty)
     offset = float(np.mean(list(anchors.values()))) if anchors else 0.0
     fixed = {number: (elo - offset) / ELO for number, elo in anchors.items()} or {model.average: 0}
     free = np.setdiff1d(np.arange(model.size), list(fixed))
@@ -56,34 +58,50 @@ def fit(
     elo = ratings * ELO + offset
     elo[list(anchors)] = list(anchors.values())
     advantages = strengths[model.average + 1 :] * ELO
-    return Fit(
-        elo, special.stdtrit(samples + 4, 0.975) * errors * ELO, advantages - advantages.mean()
-    )
+    margins = special.stdtrit(samples + 4, 0.975) * errors * ELO
+    return Fit(elo, margins, advantages - advantages.mean(), *model.cross_table())
 
 
 class _Model:
     """Parameters: the entrants, the prior's average entrant, then the sides.
 
-    Rows: each kind of meeting that took place, then the prior's draws.
+    Rows: each kind of meeting that took place, by entrants and sides, then the prior's draws.
     """
 
-    def __init__(self, results: Comparisons, entrants: int, sides: int, novelty: Floats) -> None:
-        self.average, self.size, self._results = entrants, entrants + 1 + sides, results
-        shape = entrants, entrants, sides, sides
-        meeting = results.first, results.second, results.first_side, results.second_side
-        kinds, self._row = np.unique(np.ravel_multi_index(meeting, shape), return_inverse=True)
-        first, second, first_side, second_side = np.unravel_index(kinds, shape)
+    def __init__(
+        self, blocks: Sequence[Comparisons], entrants: int, sides: int, novelty: Floats
+    ) -> None:
+        self.average, self.size = entrants, entrants + 1 + sides
+        self._blocks, self._shape = blocks, (entrants, entrants, sides, sides)
+        self._kinds = np.unique(np.concatenate([np.unique(self._kind(block)) for block in blocks]))
+        self._met, self._scored = np.zeros((2, len(self._kinds)))
+        for block, rows in self._with_rows():
+            np.add.at(self._met, rows, 1.0)
+            np.add.at(self._scored, rows, block.score.astype(float))
+        first, second, first_side, second_side = np.unravel_index(self._kinds, self._shape)
         self._pairs, self._novelty = (first, second), novelty[first * entrants + second]
 
         unit = sparse.eye_array(self.size, format="csr")
         seats = unit[entrants + 1 :]
-        self._played = unit[first] - unit[second] + seats[first_side] - seats[second_side]
+        self._meetings = unit[first] - unit[second] + seats[first_side] - seats[second_side]
         prior = unit[:entrants] - unit[np.full(entrants, self.average)]
-        self.design: Any = sparse.vstack([self._played, prior, seats], format="csr")
+        self.design: Any = sparse.vstack([self._meetings, prior, seats], format="csr")
         draws = np.full(entrants + sides, PRIOR_DRAWS)
-        games, points = (np.bincount(self._row, w, len(kinds)) for w in (None, results.score))
-        self.games = np.concatenate([games * self._novelty, draws])
-        self.points = np.concatenate([points * self._novelty, draws / 2])
+        self.games = np.concatenate([self._met * self._novelty, draws])
+        self.points = np.concatenate([self._scored * self._novelty, draws / 2])
+
+    def _kind(self, block: Comparisons) -> Any:
+        meeting = block.first, block.second, block.first_side, block.second_side
+        return np.ravel_multi_index(meeting, self._shape)
+
+    def _with_rows(self) -> Iterator[tuple[Comparisons, Any]]:
+        return ((block, np.searchsorted(self._kinds, self._kind(block))) for block in self._blocks)
+
+    def cross_table(self) -> tuple[Floats, Floats]:
+        points, games = np.zeros((2, self.average, self.average))
+        np.add.at(points, self._pairs, self._scored)
+        np.add.at(games, self._pairs, self._met)
+        return points + (games - points).T, games + games.T
 
     def expected(self, strengths: Floats) -> Floats:
         return special.expit(self.design @ strengths)  # type: ignore[no-any-return]
@@ -95,36 +113,34 @@ class _Model:
     def curvature(self, strengths: Floats) -> Floats:
         odds = self.design @ strengths
         variance: Floats = special.expit(odds) * special.expit(-odds)
-        return self.games * variance.clip(1e-12)
+        return np.maximum(self.games * variance, 1e-12)  # type: ignore[no-any-return]
 
     def information(self, curvature: Floats) -> Floats:
         return (self.design.T @ sparse.diags_array(curvature) @ self.design).toarray()  # type: ignore[no-any-return]
 
     def scatter(self, strengths: Floats) -> tuple[Floats, Floats]:
         """The covariance of the likelihood's slope, and each entrant's number of samples."""
-        results, played = self._results, len(self._novelty)
-        seeds, sample = np.unique(results.seed, return_inverse=True)
-        # The square root makes a pair's repeated rounds weigh as much as its distinct ones.
-        surprise = results.score - self.expected(strengths)[self._row]
-        surprise *= np.sqrt(self._novelty)[self._row]
-        slopes = sparse.csr_array((surprise, (sample, self._row)), (len(seeds), played))
-        slopes = slopes @ self._played
+        expected, entrants = self.expected(strengths), self.average
+        seen, counts = np.zeros((self.size, self.size)), np.zeros(entrants)
+        for block, rows in self._with_rows():
+            # The square root makes a pair's repeated rounds weigh as much as its distinct ones.
+            surprise = (block.score - expected[rows]) * np.sqrt(self._novelty[rows])
+            shape = block.sample.max(initial=0) + 1, len(self._kinds)
+            slopes = sparse.csr_array((surprise, (block.sample, rows)), shape) @ self._meetings
+            seen += (slopes.T @ slopes).toarray()
+            present = np.array([block.first, block.second]) + block.sample * np.int64(entrants)
+            counts += np.bincount(np.unique(present) % entrants, minlength=entrants)
 
-        games = self.games[:played]
         first, second = self._pairs
-        totals = np.bincount(self._row, minlength=played)
-        present = sparse.csr_array(
-            (np.ones(len(sample), bool), (sample, self._row)), (len(seeds), played)
+        distinct, met = (
+            np.bincount(first, games, entrants) + np.bincount(second, games, entrants)
+            for games in (self._met * self._novelty, self._met)
         )
-        counts = ((present @ abs(self._played[:, : self.average])) > 0).sum(axis=0)
-        distinct = sum(np.bincount(who, games, self.average) for who in (first, second))
-        everything = sum(np.bincount(who, totals, self.average) for who in (first, second))
-        samples = np.maximum(1, counts * distinct / np.maximum(everything, 1))
-
+        samples = np.maximum(1, counts * distinct / np.maximum(met, 1))
         # Fitting hides about one sample's scatter, so the model's own estimate of it is added.
         assumed = self.curvature(strengths)
-        assumed[:played] /= np.minimum(samples[first], samples[second])
-        return (slopes.T @ slopes).toarray() + self.information(assumed), samples
+        assumed[: len(first)] /= np.minimum(samples[first], samples[second])
+        return seen + self.information(assumed), samples
 
 
 def _maximise(model: _Model, strengths: Floats, free: np.ndarray) -> None:

@@ -1,7 +1,7 @@
 """Turns games of any kind into pairwise results, and finds the rounds that repeat."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,24 +9,27 @@ from numpy.typing import NDArray
 
 from arena.games.batch import Ints
 from arena.games.rng import mix
-from arena.leagues.records import NOBODY, Outcomes
+from arena.leagues.records import NOBODY, Outcomes, take
 
 Floats = NDArray[np.float64]
+_BLOCK_GAMES = 50_000
 
 
 class Comparisons(NamedTuple):
     """One row for each two teams that met, or that played one seed of a solo game."""
 
-    first: NDArray[np.int32]
+    first: NDArray[np.int16]
     """The entrant with the lower number."""
-    second: NDArray[np.int32]
+    second: NDArray[np.int16]
     score: NDArray[np.float32]
     """Of the first: 1, 0.5 or 0."""
     first_side: NDArray[np.int8]
     second_side: NDArray[np.int8]
-    seed: Ints
-    """Comparisons on one seed are one sample, since they share an opening or a deal."""
-    fingerprint: Ints
+    sample: NDArray[np.int32]
+    """Numbers the seeds from 0. Games on one seed share an opening or a deal, so they are one."""
+
+    def pairs(self, entrants: int) -> Ints:
+        return self.first.astype(np.int64) * entrants + self.second
 
 
 class Sides(NamedTuple):
@@ -37,10 +40,23 @@ class Sides(NamedTuple):
     """Summed over the team's seats."""
     forfeited: NDArray[np.bool_]
 
-    @property
-    def merit(self) -> Floats:
-        """What decides who did better: a forfeit ranks below any return."""
-        return np.where(self.forfeited, -np.inf, self.returns)
+
+class Rounds(NamedTuple):
+    """One row for each two entrants and each seed on which they were compared."""
+
+    pair: Ints
+    score: Floats
+    """The first's mean."""
+    fingerprint: Ints
+
+
+def blocks(outcomes: Outcomes) -> Iterator[Outcomes]:
+    """The games in pieces that share no seed. Working piece by piece keeps memory small."""
+    count = 1 + len(outcomes.seed) // _BLOCK_GAMES
+    piece = (outcomes.seed % count).astype(np.uint16)
+    ends = np.bincount(piece, minlength=count).cumsum()
+    for rows in np.split(piece.argsort(kind="stable"), ends[:-1]):
+        yield take(outcomes, rows)
 
 
 def by_side(outcomes: Outcomes, teams: Sequence[int]) -> Sides:
@@ -51,74 +67,51 @@ def by_side(outcomes: Outcomes, teams: Sequence[int]) -> Sides:
     return Sides(entrants, outcomes.returns @ members, guilty[:, None] == sides)
 
 
-def compare(outcomes: Outcomes, sides: Sides) -> Comparisons:
+def compare(outcomes: Outcomes, sides: Sides, entrants: int) -> tuple[Comparisons, Rounds]:
     """Teams are compared within a game. With one team, games on one seed are compared."""
-    merit, count = sides.merit, sides.entrants.shape[1]
-    meetings: list[tuple[Ints | slice, int, Ints | slice, int]]
-    if count > 1:
-        meetings = [
-            (slice(None), a, slice(None), b) for a, b in itertools.combinations(range(count), 2)
-        ]
-    else:
-        meetings = [(one, 0, other, 0) for one, other in _sharing(outcomes.seed)]
-    parts = []
-    for games, side, other_games, other_side in meetings:
-        one, other = sides.entrants[games, side], sides.entrants[other_games, other_side]
-        ahead = merit[games, side] > merit[other_games, other_side]
-        behind = merit[games, side] < merit[other_games, other_side]
-        swap = one > other
-        score = np.where(ahead == behind, 0.5, ahead != swap).astype(np.float32)
-        places = np.array([side, other_side], np.int8)
-        part = Comparisons(
-            np.minimum(one, other),
-            np.maximum(one, other),
-            score,
-            places[swap.astype(np.int8)],
-            places[(~swap).astype(np.int8)],
-            outcomes.seed[games],
-            outcomes.fingerprint[games] + outcomes.fingerprint[other_games],
-        )
-        rivals = one != other
-        parts.append(part if rivals.all() else Comparisons(*(column[rivals] for column in part)))
-    return (
-        parts[0] if len(parts) == 1 else Comparisons(*map(np.concatenate, zip(*parts, strict=True)))
+    count = sides.entrants.shape[1]
+    one, other = (
+        _in_one_game(len(outcomes.seed), count) if count > 1 else _on_one_seed(outcomes.seed)
     )
+    who = sides.entrants.ravel().astype(np.int16)
+    rivals = who[one] != who[other]
+    one, other = np.where(who[one] < who[other], [one, other], [other, one])[:, rivals]
+
+    merit = np.where(sides.forfeited, -np.inf, sides.returns).ravel()  # A forfeit ranks last.
+    score = np.where(merit[one] == merit[other], 0.5, merit[one] > merit[other])
+    (game, side), (other_game, other_side) = np.divmod(one, count), np.divmod(other, count)
+    sample = np.unique(outcomes.seed, return_inverse=True)[1].astype(np.int32)[game]
+    places = side.astype(np.int8), other_side.astype(np.int8)
+    results = Comparisons(who[one], who[other], score.astype(np.float32), *places, sample)
+
+    pairs = results.pairs(entrants)
+    keys, round_ = np.unique(sample.astype(np.int64) * entrants**2 + pairs, return_inverse=True)
+    means = np.bincount(round_, score, len(keys)) / np.bincount(round_, None, len(keys))
+    prints = np.zeros(len(keys), np.int64)
+    games = outcomes.fingerprint[game], outcomes.fingerprint[other_game]
+    np.add.at(prints, round_, mix(*games, side, pairs))
+    return results, Rounds(keys % entrants**2, means, prints)
 
 
-def _sharing(seeds: Ints) -> list[tuple[Ints, Ints]]:
-    """Index arrays that together name every two games with one seed."""
+def novelty(rounds: Rounds, entrants: int) -> Floats:
+    """By pair, the share of its rounds that do not repeat another move for move."""
+    distinct = rounds.pair[np.unique(rounds.fingerprint, return_index=True)[1]]
+    fresh, total = (np.bincount(pair, minlength=entrants**2) for pair in (distinct, rounds.pair))
+    return np.maximum(fresh, 1) / np.maximum(total, 1)
+
+
+def _in_one_game(games: int, sides: int) -> Ints:
+    """[2, comparisons]: indices into a flattened [games, sides]."""
+    places = np.array(list(itertools.combinations(range(sides), 2))).T
+    return (places[:, None, :] + np.arange(games)[:, None] * sides).reshape(2, -1)  # type: ignore[no-any-return]
+
+
+def _on_one_seed(seeds: Ints) -> Ints:
     order = np.argsort(seeds, kind="stable")
-    pairs = [(order[:0], order[:0])]
+    found = [np.zeros((2, 0), np.int64)]
     for gap in itertools.count(1):
         same = seeds[order[gap:]] == seeds[order[:-gap]]
         if not same.any():
             break
-        pairs.append((order[:-gap][same], order[gap:][same]))
-    return pairs
-
-
-class Rounds(NamedTuple):
-    """One row for each two entrants and each seed on which they were compared."""
-
-    pair: Ints
-    """first * entrants + second"""
-    score: Floats
-    """The first's mean."""
-    novelty: Floats
-    """[entrants * entrants]: the share of a pair's rounds that are distinct, or 1."""
-
-
-def rounds(results: Comparisons, entrants: int, deterministic: bool) -> Rounds:
-    """Where there is chance, two rounds on different seeds are never taken for repeats."""
-    pairs = results.first.astype(np.int64) * entrants + results.second
-    _, index, inverse = np.unique(mix(pairs, results.seed), return_index=True, return_inverse=True)
-    pair, size = pairs[index], entrants * entrants
-    score = np.bincount(inverse, results.score, len(pair)) / np.bincount(inverse, None, len(pair))
-    novelty = np.ones(size)
-    if deterministic:
-        prints = np.zeros(len(pair), np.int64)
-        np.add.at(prints, inverse, mix(results.fingerprint, results.first_side, pairs))
-        distinct = np.bincount(pair[np.unique(prints, return_index=True)[1]], minlength=size)
-        total = np.bincount(pair, minlength=size)
-        np.divide(distinct, total, out=novelty, where=total > 0)
-    return Rounds(pair, score, novelty)
+        found.append(np.array([order[:-gap][same], order[gap:][same]]))
+    return np.concatenate(found, axis=1)

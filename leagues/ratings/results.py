@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, is_dataclass
 from typing import Any
 
 MODEL = (
@@ -38,9 +38,12 @@ class Match:
 
 
 @dataclass(frozen=True)
-class Meeting:
-    points: float
-    games: int
+class CrossTable:
+    """Rows and columns follow the standings."""
+
+    points: list[list[float]]
+    """Of the row's entrant against the column's."""
+    games: list[list[int]]
     """Comparisons, where a game has more than two teams."""
 
 
@@ -50,8 +53,7 @@ class Results:
     games: int
     standings: list[Standing]
     """Best first."""
-    cross_table: dict[str, dict[str, Meeting]]
-    """The points of the outer name against the inner, for those who met."""
+    cross_table: CrossTable
     seat_advantage: list[float]
     """In Elo points, for each team, around a mean of 0."""
     match: Match | None
@@ -64,7 +66,9 @@ class Results:
 
     def to_dict(self) -> dict[str, Any]:
         """As `--json` prints it."""
-        return {key: value for key, value in asdict(self).items() if value is not None}
+        fields = {key: value for key, value in vars(self).items() if value is not None}
+        nested = {key: vars(value).copy() for key, value in fields.items() if is_dataclass(value)}
+        return fields | nested | {"standings": [asdict(row) for row in self.standings]}
 
 
 @dataclass(frozen=True)

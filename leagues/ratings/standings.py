@@ -2,80 +2,76 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csgraph
 
 from arena.leagues.ratings import bradley_terry
-from arena.leagues.ratings.comparisons import (
-    Comparisons,
-    Floats,
-    Rounds,
-    Sides,
-    by_side,
-    compare,
-    rounds,
-)
+from arena.leagues.ratings.comparisons import Floats, Sides, blocks, by_side, compare, novelty
 from arena.leagues.ratings.match import match
-from arena.leagues.ratings.results import Meeting, Results, Run, Standing
-from arena.leagues.records import Outcomes
+from arena.leagues.ratings.results import CrossTable, Results, Run, Standing
+from arena.leagues.records import Outcomes, join
 
 
 def rate(run: Run, outcomes: Outcomes, anchors: Mapping[str, float]) -> Results:
     names, count = run.names, len(run.names)
-    sides = by_side(outcomes, run.teams)
-    results = compare(outcomes, sides)
-    played = rounds(results, count, run.deterministic)
+    comparisons, all_rounds, tallies = [], [], np.zeros((4, count))
+    for block in blocks(outcomes):
+        sides = by_side(block, run.teams)
+        results, rounds = compare(block, sides, count)
+        comparisons.append(results)
+        all_rounds.append(rounds)
+        tallies += _tallies(sides, count)
+    rounds = join(all_rounds)
+    del all_rounds
+    # Where there is chance, each round has its own luck, and equal moves are coincidence.
+    fresh = novelty(rounds, count) if run.deterministic else np.ones(count**2)
     fixed = {names.index(name): elo for name, elo in anchors.items()}
-    fit = bradley_terry.fit(results, count, max(run.teams) + 1, played.novelty, fixed)
+    fit = bradley_terry.fit(comparisons, count, max(run.teams) + 1, fresh, fixed)
 
-    points, meetings = _cross_table(results, count)
-    games, forfeits, mean_returns = _tallies(sides, count)
-    shares = points.sum(axis=1) / np.maximum(meetings.sum(axis=1), 1)
-    columns = fit.ratings, fit.ratings - fit.margins, fit.ratings + fit.margins
-    tallies = games, np.round(shares * games, 6), forfeits, mean_returns
-    rows = zip(names, *(column.tolist() for column in (*columns, *tallies)), strict=True)
-    standings = [Standing(*row) for row in rows]
-    order = sorted(range(count), key=lambda i: (-standings[i].elo, names[i]))
-
+    order = sorted(range(count), key=lambda i: (-round(float(fit.ratings[i]), 6), names[i]))
+    standings = [_standing(names[i], fit, i, *tallies[:, i].tolist()) for i in order]
     head_to_head = None
-    if count == 2 and len(played.score):
-        scores = 1 - played.score if run.lead else played.score
-        head_to_head = match(names[run.lead], scores, float(played.novelty[1]))
-    cross_table = {
-        names[i]: {
-            names[j]: Meeting(float(points[i, j]), int(meetings[i, j]))
-            for j in order
-            if meetings[i, j]
-        }
-        for i in order
-    }
-    notices = [*_apart(names, meetings), *_repeats(played), *_incidents(run.incidents)]
-    ranked = [standings[i] for i in order]
-    advantage = fit.advantages.tolist()
+    if count == 2 and len(rounds.score):
+        scores = 1 - rounds.score if run.lead else rounds.score
+        head_to_head = match(names[run.lead], scores, float(fresh[1]))
+    cells = np.ix_(order, order)
+    notices = _apart(names, fit.games) + _repeats(fresh[rounds.pair]) + _incidents(run.incidents)
     return Results(
-        run.game, len(outcomes.seed), ranked, cross_table, advantage, head_to_head, notices
+        game=run.game,
+        games=len(outcomes.seed),
+        standings=standings,
+        cross_table=CrossTable(fit.points[cells].tolist(), fit.games[cells].astype(int).tolist()),
+        seat_advantage=fit.advantages.tolist(),
+        match=head_to_head,
+        notices=notices,
     )
 
 
-def _cross_table(results: Comparisons, count: int) -> tuple[Floats, Floats]:
-    cells = results.first.astype(np.int64) * count + results.second
-    points, games = (
-        np.bincount(cells, weights, count * count).reshape(count, count).astype(float)
-        for weights in (results.score, None)
-    )
-    return points + (games - points).T, games + games.T
-
-
-def _tallies(sides: Sides, count: int) -> tuple[Any, Any, Any]:
-    """Each entrant's games, forfeits and mean return."""
+def _tallies(sides: Sides, count: int) -> Floats:
+    """[4, entrants]: games, forfeits, teams fielded and their returns."""
     seated = np.sort(sides.entrants, axis=1)
     once = np.diff(seated, axis=1, prepend=-1) != 0
-    teams = np.bincount(sides.entrants.ravel(), minlength=count)
+    counted = seated[once], sides.entrants[sides.forfeited], sides.entrants.ravel()
     returns = np.bincount(sides.entrants.ravel(), sides.returns.ravel(), count)
-    forfeits = np.bincount(sides.entrants[sides.forfeited], minlength=count)
-    return np.bincount(seated[once], minlength=count), forfeits, returns / np.maximum(teams, 1)
+    return np.array([*(np.bincount(who, minlength=count) for who in counted), returns])
+
+
+def _standing(
+    name: str,
+    fit: bradley_terry.Fit,
+    i: int,
+    games: float,
+    forfeits: float,
+    teams: float,
+    returns: float,
+) -> Standing:
+    elo, margin = float(fit.ratings[i]), float(fit.margins[i])
+    points = round(float(games * fit.points[i].sum() / max(fit.games[i].sum(), 1)), 6)
+    mean_return = returns / max(teams, 1)
+    return Standing(
+        name, elo, elo - margin, elo + margin, int(games), points, int(forfeits), mean_return
+    )
 
 
 def _apart(names: Sequence[str], meetings: Floats) -> list[str]:
@@ -90,12 +86,13 @@ def _apart(names: Sequence[str], meetings: Floats) -> list[str]:
     ]
 
 
-def _repeats(played: Rounds) -> list[str]:
-    repeats = round(len(played.pair) - played.novelty[played.pair].sum())
-    if not repeats:
+def _repeats(novelties: Floats) -> list[str]:
+    """`novelties` has an entry for each round. A few repeats in many rounds are no news."""
+    repeats = round(len(novelties) - novelties.sum())
+    if repeats <= len(novelties) // 1000:
         return []
     return [
-        f"{repeats:,} of {len(played.pair):,} rounds repeat an earlier one move for move, and do "
+        f"{repeats:,} of {len(novelties):,} rounds repeat an earlier one move for move, and do "
         "not narrow the intervals. Longer random openings (--openings) give more variety."
     ]
 
