@@ -79,7 +79,7 @@ def tournament(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Play agents against each other, store the games and rate the entrants."""
+    """Play agents against each other and rate them."""
     with _watching() as progress:
         results = arena.tournament(
             game,

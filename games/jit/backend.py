@@ -11,6 +11,7 @@ import inspect
 import operator
 import re
 from collections.abc import Callable
+from pathlib import Path
 from types import FunctionType
 from typing import Any
 
@@ -90,12 +91,10 @@ def _declare(reach: Reach) -> None:
 def _explain(error: Exception, game: Game[Any]) -> str:
     """The cause and its place in the game's file, out of Numba's pages of context."""
     text = re.sub(r"\x1b\[\d*m", "", str(error))
-    noise = (
-        r"Failed in|No implementation|There are \d|- Of which|Overload |With arg|Rejected|raised"
-    )
-    lines = (line.strip().removeprefix("TypingError: ") for line in text.splitlines())
-    cause = next((line for line in lines if line and not re.match(noise, line)), "")
-    file = inspect.getfile(game.apply).replace("\\", "/").rpartition("/")[2]
+    innermost = re.split(r"Error: Failed in .*", text)[-1]
+    lines = [line.strip() for line in innermost.splitlines() if line.strip()]
+    cause = " ".join(lines[:2]) if lines[0].startswith("No implementation") else lines[0]
+    file = Path(inspect.getfile(game.apply)).name
     place = re.search(re.escape(file) + r'(?:", line | \()(\d+)', text)
     where = f" at {file}, line {place[1]}" if place else ""
     return f"{type(game).__name__} leaves Numba's subset{where}: {cause:.200}"
@@ -202,6 +201,19 @@ class StateType(types.Record):
     @property
     def dtype(self):
         return np.dtype((np.void, self.size))
+
+    def typeof(self, key):
+        if key not in self.fields:
+            raise errors.TypingError(f"the state has no field {key}; `start` must create it")
+        return super().typeof(key)
+
+
+@extending.lower_setattr_generic(StateType)
+def _set_field(context, builder, signature, args, name):
+    state, value = signature.args
+    if isinstance(value, types.Float) and isinstance(state.typeof(name), types.Integer):
+        raise errors.TypingError(f"state.{name} would lose its fraction; start it as a float")
+    return arrayobj.record_setattr(context, builder, signature, args, name)
 
 
 extending.register_model(StateType)(extending.models.RecordModel)

@@ -1,0 +1,81 @@
+from pathlib import Path
+
+import pytest
+
+import arena
+from harness import BOTS, GAMES, ROOT, run, stored
+
+NIM = (ROOT / "examples/my_game.py").read_text()
+PLAIN = NIM.replace("@arena.compiled", "")
+FLIP = "state.turn = 1 - state.turn"
+
+
+def test_the_example_plays_alike_with_and_without_its_decorator():
+    for name, source in (("fast", NIM), ("slow", PLAIN)):
+        Path(f"{name}.py").write_text(source)
+        agents = ["random", "mcts:sims=50", "alphabeta:depth=2"]
+        arena.tournament(f"{name}.py:Nim", agents, games=10, out=f"{name}.db")
+    assert stored("fast.db") == stored("slow.db")
+
+
+@pytest.mark.parametrize("name", ["Race,seats=3", "Gamble", "Harvest", "Pennies", "Uncopyable"])
+def test_sound_games_pass(name):
+    report = arena.check(f"{GAMES}:{name}")
+    assert report.ok and not report.warnings and "keep the contract" in report.passed[0]
+
+
+@pytest.mark.parametrize(
+    ("source", "old", "new", "problem"),
+    [
+        (PLAIN, "else arena.OVER", "else 0", "no action is legal"),
+        (PLAIN, "else arena.OVER", "else None", "must give a seat, CHANCE or OVER, not None"),
+        (PLAIN, "else 1\n", "else 5\n", "return 5, outside the return_range"),
+        (PLAIN, FLIP, "return state", "change the state in place"),
+        (PLAIN, FLIP, "state.turn = __import__('random').getrandbits(1)", "use CHANCE"),
+        (
+            PLAIN,
+            FLIP,
+            "self.observation_shape += (1,) * (self.observation_shape == (4,))",
+            "changed `self`",
+        ),
+        (PLAIN, FLIP, "state.turn = arena.CHANCE", "declare `chance = True`"),
+        (
+            PLAIN,
+            FLIP,
+            "state.stones[9] = 0",
+            "IndexError: list assignment index out of range (g.py, line 29)",
+        ),
+        (NIM, FLIP, "print({1: 'a', 'b': open})", "leaves Numba's subset at g.py, line 29"),
+        (PLAIN, "def apply", "def aply", "must define apply"),
+        (PLAIN, "self.actions =", "self.moves =", "actions must be a whole number"),
+        (PLAIN, "Nim(arena.Game)", "Nim", "subclass of arena.Game"),
+        (NIM, FLIP, "state.extra = 1", "no field extra"),
+        (
+            NIM,
+            FLIP,
+            "state.turn = int((1 << 62) * (4 + state.turn) > 0)",
+            "differs from plain Python",
+        ),
+        (NIM, "turn=0", "turn=0, names=['a']", "state.names must be a number"),
+    ],
+    ids=lambda value: value[-30:],
+)
+def test_a_faulty_game_is_explained(source, old, new, problem):
+    assert old in source
+    Path("g.py").write_text(source.replace(old, new))
+    [found] = arena.check("g.py:Nim").problems
+    assert problem in found
+
+
+def test_compiled_users_code_is_bounds_checked(monkeypatch):
+    monkeypatch.delenv("NUMBA_BOUNDSCHECK")
+    Path("g.py").write_text(NIM.replace(FLIP, "state.stones[action + 4] = 0"))
+    with pytest.raises(arena.InputError, match="Nim failed: IndexError"):
+        arena.tournament("g.py:Nim", ["random"] * 2)
+
+
+def test_bots_are_checked():
+    assert not arena.check("tic_tac_toe", f"{BOTS}:SharedDice").warnings
+    assert "will not repeat" in arena.check("connect_four", f"{BOTS}:Unseeded").warnings[0]
+    result = run("check", "tic_tac_toe", f"{BOTS}:Faulty,fault=crash")
+    assert result.returncode == 1 and "ZeroDivisionError" in result.stdout

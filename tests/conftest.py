@@ -1,0 +1,19 @@
+import os
+from pathlib import Path
+
+import pytest
+
+# Compiled code checks no bounds in normal use, so a slip would corrupt memory unseen.
+os.environ["NUMBA_BOUNDSCHECK"] = "1"
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def reference_data():
+    if "ARENA_REFERENCE_DATA" not in os.environ:
+        pytest.skip("ARENA_REFERENCE_DATA does not name the folder of reference data")
+    return Path(os.environ["ARENA_REFERENCE_DATA"])

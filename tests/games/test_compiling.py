@@ -1,0 +1,99 @@
+"""The disk cache must follow every edit, and its absence must not matter."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import arena
+from harness import ROOT, stored
+
+GAME = """
+from pathlib import Path
+from types import SimpleNamespace
+import arena, helper
+from helper import length
+
+PRIZE = float(Path(__file__).with_name("prize.txt").read_text())
+
+@arena.compiled
+class Count(arena.Game):
+    seats, actions, return_range = 1, 1, (0, 1000)
+    def start(self):
+        return SimpleNamespace(n=0)
+    def player(self, position):
+        return 0 if position.n < length() else arena.OVER
+    def allows(self, position, move):
+        return True
+    def apply(self, position, move):
+        position.n += sum([1 for _ in range(1)])
+    def returns(self, position, who):
+        return position.n * helper.RATE + PRIZE + 0
+"""
+
+
+def edit(path, old, new):
+    text = Path(path).read_text()
+    assert old in text
+    Path(path).write_text(text.replace(old, new))
+
+
+def test_no_edit_to_a_users_game_runs_stale_code():
+    Path("count.py").write_text(GAME)
+    Path("helper.py").write_text("RATE = 1\ndef length():\n    return 3\n")
+    Path("prize.txt").write_text("0")
+
+    def score():
+        return arena.tournament("count.py:Count", ["random"], games=1).standings[0].mean_return
+
+    assert score() == 3
+    edit("count.py", "PRIZE + 0", "PRIZE + 1")
+    assert score() == 4
+    edit("helper.py", "return 3", "return 5")
+    assert score() == 6
+    edit("helper.py", "RATE = 1", "RATE = 2")
+    assert score() == 11
+    edit("prize.txt", "0", "7")
+    assert score() == 18
+
+
+@pytest.fixture
+def install(tmp_path):
+    """A copy of the package, and a way to play one fixed game with it."""
+    home = tmp_path / "site" / "arena"
+    shutil.copytree(ROOT / "arena", home, ignore=shutil.ignore_patterns("__pycache__"))
+
+    def play(out, **variables):
+        environment = os.environ | {"PYTHONPATH": str(home.parent)} | variables
+        environment.pop("NUMBA_CACHE_DIR", None)
+        script = (
+            f"import arena.games.game as g; assert g.__file__.startswith({str(home)!r})\n"
+            "import arena\n"
+            f"arena.tournament('tic_tac_toe', ['random'] * 2, games=20, out={out!r}, workers=1)"
+        )
+        subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+        return [game.returns[0] for game in stored(out)]
+
+    return home, play
+
+
+def test_our_games_are_cached_until_a_file_they_use_is_edited(install):
+    home, play = install
+    before = play("a.db")
+    cached = {path: path.stat().st_mtime_ns for path in home.rglob("*.nbc")}
+    assert cached and play("b.db") == before
+    assert cached == {path: path.stat().st_mtime_ns for path in home.rglob("*.nbc")}
+    edit(home / "games/board/grid.py", "won * (1 - 2 * state.turn)", "won * (2 * state.turn - 1)")
+    assert play("c.db") == [-value for value in before] != before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's cache folder")
+def test_an_install_that_cannot_be_written_works(install, tmp_path):
+    home, play = install
+    (home / "games/jit/__pycache__").touch()  # A file blocks the folder even for root.
+    with_cache = play("a.db", XDG_CACHE_HOME=str(tmp_path / "cache"))
+    assert list((tmp_path / "cache").rglob("*.nbc"))
+    assert play("b.db", XDG_CACHE_HOME=os.devnull) == with_cache

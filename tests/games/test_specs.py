@@ -1,0 +1,47 @@
+import pytest
+
+import arena
+from arena.games.registry import find_game
+from arena.games.specs import Spec
+
+
+@pytest.mark.parametrize(
+    ("text", "spec"),
+    [
+        ("random", Spec("random")),
+        (" mcts:sims=8, c = 2,", Spec("mcts", {"sims": "8", "c": "2"})),
+        ('gtp:cmd="gnugo --mode gtp,x"', Spec("gtp", {"cmd": "gnugo --mode gtp,x"})),
+        ("random:name=it.py", Spec("random", {"name": "it.py"})),
+        ('random:name="it\'s"', Spec("random", {"name": "it's"})),
+        ("my bots/a.py:Bot,depth=3", Spec("Bot", {"depth": "3"}, "my bots/a.py")),
+        (r"C:\bots\a.py:Bot,dir=C:\x", Spec("Bot", {"dir": r"C:\x"}, r"C:\bots\a.py")),
+    ],
+)
+def test_parses_and_prints(text, spec):
+    assert Spec.parse(text) == spec
+    assert Spec.parse(str(spec)) == spec
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("hex:7", "expected key=value"),
+        ("hex:size=7,size=8", "given twice"),
+        ('hex:size="7', "never closed"),
+        ("hex:size=__import__(os)", "valid integer"),
+        ("hex:size=1", "at least 2"),
+        ("othello:size=7", "even"),
+        ("tic_tac_toe:connect=4", "does not fit"),
+        ("hex:sise=7", "did you mean 'size'"),
+        ("chess", "did you mean 'openspiel/chess'"),
+        ("openspiel/crossword", "no list of actions"),
+    ],
+)
+def test_refuses(text, message):
+    with pytest.raises(arena.InputError, match=message):
+        arena.load_game(text)
+
+
+def test_spellings_of_one_game_have_one_identity():
+    spellings = "connect_four:rows=5,columns=8", "connect_four:connect=4,columns=08,rows=5"
+    assert len({find_game(spelling).identity for spelling in spellings}) == 1

@@ -1,0 +1,103 @@
+import random
+import signal
+import sqlite3
+import time
+from pathlib import Path
+
+import pytest
+
+import arena
+from harness import BOTS, alive, launch, run, stored, wait_for
+
+ENTRANTS = ["random", "mcts:sims=300", "alphabeta:depth=4"]
+
+
+def tournament(out, games, workers=2):
+    return (
+        "tournament",
+        "connect_four",
+        *ENTRANTS,
+        "--games",
+        games,
+        "--out",
+        out,
+        "--workers",
+        workers,
+    )
+
+
+def count(path):
+    try:
+        return len(stored(path))
+    except arena.InputError:  # Not begun yet.
+        return 0
+
+
+def test_killed_again_and_again_it_holds_the_games_of_an_unbroken_run():
+    arena.tournament("connect_four", ENTRANTS, games=3000, out="whole.db")
+    rng, counts = random.Random(0), set()
+    for attempt in range(8):
+        before, process = count("r.db"), launch(*tournament("r.db", 3000, workers=1 + attempt % 3))
+        if attempt % 4 and before < 9000:
+            wait_for(lambda before=before: count("r.db") > before)
+        time.sleep(rng.uniform(0, 0.3 if attempt % 4 else 1.5))
+        process.kill()
+        process.communicate()
+        counts.add(count("r.db"))
+    assert len(counts - {0, 9000}) >= 2
+    assert run("resume", "r.db").returncode == 0
+    assert stored("r.db") == stored("whole.db")
+
+
+def test_a_kill_in_the_middle_of_a_write_loses_nothing_stored():
+    arguments = "tournament", "connect_four", "random", "random", "--games", 300_000, "--out"
+    run(*arguments, "whole.db")
+    process = launch(*arguments, "r.db")
+    wait_for(lambda: Path("r.db-journal").exists() and Path("r.db").stat().st_size > 5_000_000)
+    process.kill()
+    process.communicate()
+    assert run(*arguments, "r.db").returncode == 0
+    query = "SELECT id, players, returns, moves FROM games"
+    found, expected = (
+        sqlite3.connect(name).execute(query).fetchall() for name in ("r.db", "whole.db")
+    )
+    assert found == expected
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_no_worker_bot_or_child_of_a_bot_outlives_the_run(how):
+    process = launch("tournament", "tic_tac_toe", f"{BOTS}:Spawner", "random", "--timeout", 300)
+    wait_for(lambda: list(Path().glob("thinking-*")))
+    family = process.children(recursive=True)
+    assert len(family) >= 3
+    process.send_signal(how)
+    _, errors = process.communicate(timeout=20)
+    wait_for(lambda: not any(map(alive, family)), seconds=20)
+    if how == signal.SIGINT:
+        assert process.returncode == 130 and "arena resume runs/" in errors
+        assert "Traceback" not in errors
+
+
+def test_a_second_run_on_one_file_is_refused_and_harms_nothing():
+    first = launch(*tournament("r.db", 100_000))
+    wait_for(lambda: count("r.db"))
+    Path("link.db").symlink_to("r.db")
+    second = run(*tournament("link.db", 10))
+    assert (second.returncode, second.stderr) == (
+        2,
+        "arena: another tournament is writing to link.db\n",
+    )
+    before = count("r.db")
+    wait_for(lambda: count("r.db") > before)
+    first.kill()
+    first.communicate()
+    assert sqlite3.connect("r.db").execute("PRAGMA integrity_check").fetchone() == ("ok",)
+
+
+def test_a_killed_worker_ends_the_run_with_one_line():
+    process = launch(*tournament("r.db", 100_000))
+    wait_for(lambda: count("r.db"))
+    next(child for child in process.children() if "spawn_main" in " ".join(child.cmdline())).kill()
+    _, errors = process.communicate(timeout=60)
+    assert process.returncode == 1 and "worker process ended (SIGKILL)" in errors.splitlines()[-1]
+    assert count("r.db")

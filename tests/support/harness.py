@@ -1,0 +1,114 @@
+"""Short ways to drive the product from tests."""
+
+import copy
+import functools
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+import arena
+from arena.agents.agent import Views
+from arena.games.batch import Batch
+
+ROOT = Path(__file__).parents[2]
+GAMES = Path(__file__).with_name("toy_games.py")
+BOTS = Path(__file__).with_name("toy_bots.py")
+COMMAND = [sys.executable, "-m", "arena"]
+
+load_game = functools.cache(arena.load_game)
+
+
+def toy(name):
+    return load_game(f"{GAMES}:{name}")
+
+
+def interpreted(game):
+    plain = copy.copy(game)
+    plain.compiled = False
+    return plain
+
+
+def after(game, moves=""):
+    position = arena.Position(game)
+    for move in moves.split():
+        position.play(position.parse(move))
+    return position
+
+
+def decide(agent, positions, seed=0):
+    """The agent's decision in each position, as (action, value, proven, simulations)."""
+    game, slot = positions[0].game, np.zeros(1, np.int64)
+    batch, player, found = Batch(game, 1), agent.player(game), []
+    for position in positions:
+        batch.load(0, position)
+        player.reset(slot, slot + seed)
+        decisions = player.act(Views(batch, slot))
+        found.append(tuple(column[0].item() for column in vars(decisions).values()))
+    return found
+
+
+def child(position, action):
+    twin = position.copy()
+    twin.replay(action)
+    return twin
+
+
+def solver():
+    """Textbook expectimax^n, which gives the returns of a position under best play."""
+    known = {}
+
+    def solve(position):
+        key = repr(position.state)
+        if key not in known:
+            values = {action: solve(child(position, action)) for action in position.legal_actions}
+            if position.is_over:
+                known[key] = np.array(position.returns)
+            elif position.seat == arena.CHANCE:
+                known[key] = sum(p * values[action] for action, p in position.chances.items())
+            else:
+                known[key] = max(values.values(), key=lambda returns: returns[position.seat])
+        return known[key]
+
+    return solve
+
+
+def every_position(game):
+    """All distinct positions in which a seat is to move."""
+    seen, pending = {}, [arena.Position(game)]
+    while pending:
+        position = pending.pop()
+        if seen.setdefault(repr(position.state), position) is position:
+            pending += [child(position, action) for action in position.legal_actions]
+    return [position for position in seen.values() if position.seat >= 0]
+
+
+def stored(path):
+    return list(arena.read_games(path))
+
+
+def run(*arguments, **options):
+    command = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+
+
+def launch(*arguments):
+    command = [*COMMAND, *map(str, arguments)]
+    return psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)
+
+
+def alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
