@@ -14,7 +14,7 @@ from arena.agents.agent import Views
 from arena.agents.search.mcts import Mcts
 from arena.games.batch import Batch
 
-ADAPTED = [*peers.NAMES.values(), "backgammon", "chess", "pig", "2048"]
+ADAPTED = [*peers.NAMES.values(), "backgammon", "chess", "pig"]
 
 
 def positions(game, lines=2):
@@ -37,19 +37,24 @@ def ours(game, sims, solver):
     def search(position):
         batch.load(0, position)
         player.reset(slots, slots)
-        return player.act(Views(batch, slots)).simulations[0]
+        return timed(lambda: player.act(Views(batch, slots)).simulations[0])
 
     return search
 
 
+def timed(search):
+    start = time.perf_counter()
+    return search(), time.perf_counter() - start
+
+
 def compare(game, search, bot, translate):
+    def peer(state):
+        return timed(lambda: bot.mcts_search(state).explore_count)
+
     totals = np.zeros((2, 2))
-    for position in positions(game):
-        state = translate(position)
-        runs = lambda: search(position), lambda: bot.mcts_search(state).explore_count  # noqa: B023
-        for total, run in zip(totals, runs, strict=True):
-            start = time.perf_counter()
-            total += run(), time.perf_counter() - start
+    while totals[:, 1].sum() < 3:
+        for position in positions(game):
+            totals += search(position), peer(translate(position))
     return totals[:, 0] / totals[:, 1]
 
 

@@ -61,9 +61,8 @@ def peer_rate(name, games, sims):
 
 
 def table(title, sizes, sims):
-    print(
-        f"\n{title}, games a second on {CORES} cores\n{'':16}{'Arena':>12}{'OpenSpiel':>12}{'ratio':>8}"
-    )
+    print(f"\n{title}, games a second on {CORES} cores")
+    print(f"{'':16}{'Arena':>12}{'OpenSpiel':>12}{'ratio':>8}")
     agent, ratios = f"mcts:sims={sims}" if sims else "random", []
     for name, (games, peer_games) in sizes.items():
         seconds("tournament", name, agent, agent, "--games", 2)  # Fills the cache.

@@ -1,6 +1,7 @@
 """The results file: one SQLite database. docs/results.md describes its format."""
 
 import contextlib
+import itertools
 import json
 import sqlite3
 from collections import Counter
@@ -18,6 +19,7 @@ from arena.leagues.records import FINISHED, Fixtures, Outcomes, Records, blank_o
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = b"ARNA"
+_ROWS_A_STATEMENT = 64
 _PAGE = 20_000
 """Rows read in one transaction. A reader holds up a running tournament for no longer."""
 
@@ -172,9 +174,12 @@ class Store:
     def add(self, fixtures: Fixtures, records: Records) -> None:
         """Store whole rounds: all of them or, if the process is killed, none."""
         columns = [_values(column) for column in (*fixtures, *records)]
+        row = f"({', '.join('?' * len(columns))})"
+        values = itertools.chain.from_iterable(zip(*columns, strict=True))
         with self._transaction():
-            insert = f"INSERT INTO games VALUES ({', '.join('?' * len(columns))})"
-            self._db.executemany(insert, zip(*columns, strict=True))
+            while some := tuple(itertools.islice(values, _ROWS_A_STATEMENT * len(columns))):
+                rows = ", ".join([row] * (len(some) // len(columns)))
+                self._db.execute(f"INSERT INTO games VALUES {rows}", some)
 
     def _pages(self, columns: str) -> Iterator[list[Any]]:
         query, last = f"SELECT id, {columns} FROM games WHERE id > ? ORDER BY id LIMIT {_PAGE}", 0

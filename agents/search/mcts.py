@@ -15,7 +15,7 @@ from arena.games.jit.kernel import columns
 from arena.games.specs import Option
 
 _DEFAULT_SIMS = 1000
-_BATCH_BYTES = 32 << 20
+_BATCH_BYTES = 64 << 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +48,7 @@ class Mcts(Agent):
         fitting = min(_BATCH_BYTES, self.memory << 20) // (
             2 * self.room(game) * node_bytes(game.seats)
         )
-        return 1 if self.seconds else max(1, min(fitting, 64, super().width(game)))
+        return 1 if self.seconds else max(1, min(fitting, 256, super().width(game)))
 
     def player(self, game: Game[Any]) -> Player:
         return MctsPlayer(self, game)

@@ -87,17 +87,18 @@ class Kalah(Game[Sides]):
         # Sow as if from pit 0 to the last pit, then take back the seeds up to the emptied house.
         mine = state.mine - (self.one * hand << action * self.lane) - self.first_pits(action + 1)
         theirs, last = state.theirs, action + hand
-        laps = last // self.ring
-        last -= laps * self.ring
-        mine += self.each_pit * laps + self.first_pits(last + 1)
-        theirs += self.each_house * laps + self.first_pits(last - self.houses)
-        if last < self.houses and self.seeds(mine, last) == 1:
-            opposite = self.houses - 1 - last
-            captured = self.seeds(theirs, opposite)
-            if captured:
-                theirs -= self.one * captured << opposite * self.lane
-                mine -= self.one << last * self.lane
-                mine += self.one * (captured + 1) << self.houses * self.lane
+        while last >= self.ring:
+            mine, theirs, last = mine + self.each_pit, theirs + self.each_house, last - self.ring
+        mine += self.first_pits(last + 1)
+        theirs += self.first_pits(last - self.houses)
+        # Captures are too hard to predict for a branch.
+        house = min(last, self.houses - 1)
+        opposite = self.houses - 1 - house
+        across = self.seeds(theirs, opposite)
+        captures = self.one * int((last == house) & (self.seeds(mine, house) == 1) & (across > 0))
+        theirs -= captures * across << opposite * self.lane
+        mine -= captures << house * self.lane
+        mine += captures * (across + 1) << self.houses * self.lane
         again = last == self.houses
         state.mine, state.theirs = (mine, theirs) if again else (theirs, mine)
         state.turn ^= not again
