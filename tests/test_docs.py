@@ -1,0 +1,34 @@
+"""Every command and Python snippet in the manual runs, page by page, in a scratch folder."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT, run
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_page(page):
+    Path("examples").symlink_to(ROOT / "examples")
+    for line in "".join(blocks(page, "sh")).splitlines():
+        program, *arguments = shlex.split(line.removeprefix("./run "))
+        if program == "arena":
+            result = run(*arguments)
+            assert result.returncode == 0, (line, result.stderr)
+            assert result.stdout or Path(arguments[-1]).stat().st_size
+            assert "forfeited" not in result.stdout
+    for snippet in blocks(page, "python"):
+        Path("snippet.py").write_text(snippet)
+        subprocess.run([sys.executable, "snippet.py"], check=True)
+    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+        assert (page.parent / target).exists()
