@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.games.batch import Batch, Ints, Log
+from arena.games.belief import Belief, samples_itself
 from arena.games.game import Game
 from arena.games.jit.kernel import States
 from arena.games.position import legal_actions, observation
@@ -41,13 +42,28 @@ class Views:
     def random_actions(self, rngs: Ints) -> Ints:
         return self._batch.random_actions(self.slots, rngs)
 
+    def view_keys(self) -> Ints:
+        return self._batch.view_keys(self.slots)
+
+    def conceal_into(self, worlds: States) -> None:
+        """For a game that samples its own worlds: one concealed state for each view."""
+        assert samples_itself(self._batch.game)
+        self._batch.conceal_into(worlds, self.slots)
+
+    def belief(self, slot: int, *, from_history: bool) -> Belief:
+        if from_history:
+            return Belief.of_history(self._batch.position(slot))
+        assert samples_itself(self._batch.game)
+        return Belief.of_state(self._batch.game, self._batch.states[slot])
+
     def history(self, slot: int) -> list[int]:
-        """The actions that the seat has seen: all, or only its own if the game hides things."""
+        """The actions that the seat has seen."""
         game, log = self._batch.game, self._batch.log
-        actions = log.actions[slot, : log.plies[slot]]
-        if game.hidden or game.simultaneous:
-            actions = actions[log.movers[slot, : len(actions)] == log.seat[slot]]
-        return actions.tolist()  # type: ignore[no-any-return]
+        actions, seat = log.actions[slot, : log.plies[slot]], int(log.seat[slot])
+        if game.secret and game.defines("perceive"):
+            return self._batch.position(slot).seen_by(seat)
+        seen = actions[log.movers[slot, : len(actions)] == seat] if game.secret else actions
+        return seen.tolist()  # type: ignore[no-any-return]
 
     def sight(self, slot: int) -> tuple[list[int], NDArray[np.float32], str]:
         """One seat's legal actions, observation and text."""
@@ -57,9 +73,17 @@ class Views:
 
     def truth(self) -> tuple[States, Log]:
         """The states and logs themselves, to be read only, where nothing in them is secret."""
+        self._require_openness()
+        return self._batch.states, self._batch.log
+
+    def seed(self, slot: int) -> int:
+        """What the game was started with, where that is no secret."""
+        self._require_openness()
+        return int(self._batch.seeds[slot]) if self._batch.game.defines("seed") else 0
+
+    def _require_openness(self) -> None:
         if secrecy := self._batch.game.secrecy:
             raise PermissionError(f"this game {secrecy}")
-        return self._batch.states, self._batch.log
 
 
 @dataclass(frozen=True)
@@ -98,6 +122,10 @@ class Player(ABC):
     @abstractmethod
     def act(self, views: Views) -> Decisions:
         """Choose an action for each view, or raise ForfeitError. There may be no views."""
+
+    def policies(self, views: Views) -> NDArray[np.float64] | None:
+        """[views, actions]: how likely `act` is to choose each, if the player can tell."""
+        return None
 
     def close(self) -> None:  # noqa: B027
         """Free what garbage collection would not."""

@@ -2,12 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
+from arena.agents import checkpoints
 from arena.agents.agent import Agent
 from arena.agents.external import host
 from arena.agents.external.bot import UserBot
+from arena.agents.learner import LearnerSettings
+from arena.agents.learners.cfr import Cfr
 from arena.agents.search.alphabeta import AlphaBeta
+from arena.agents.search.ismcts import Ismcts, Pimc
 from arena.agents.search.mcts import Mcts
 from arena.agents.uniform import Random
 from arena.games import specs
@@ -17,7 +22,15 @@ from arena.games.registry import GameSource
 from arena.games.specs import Spec
 from arena.games.userfile import UserFile
 
-AGENTS: dict[str, type[Agent]] = {"random": Random, "mcts": Mcts, "alphabeta": AlphaBeta}
+AGENTS: dict[str, type[Agent]] = {
+    "random": Random,
+    "mcts": Mcts,
+    "alphabeta": AlphaBeta,
+    "ismcts": Ismcts,
+    "pimc": Pimc,
+}
+LEARNERS: dict[str, type[LearnerSettings]] = {"cfr": Cfr}
+Made = TypeVar("Made")
 
 
 @dataclass(frozen=True)
@@ -28,52 +41,78 @@ class Entrant:
     identity: str
     """The same for all spellings of one agent with one choice of options."""
     content_hash: str
-    """Of the files that a user's bot is made of; empty for our agents."""
+    """Of a bot's files or a trained agent's weights; empty for our agents."""
     agent: Agent
 
 
-def agent_class(name: str) -> type[Agent]:
-    if name not in AGENTS:
-        raise unknown("agent", name, AGENTS)
-    return AGENTS[name]
-
-
-def find_entrant(text: str, source: GameSource) -> Entrant:
+def find_entrant(text: str, source: GameSource, game: Game[Any]) -> Entrant:
     """Check that the agent exists, takes these options and can play the game."""
     spec = Spec.parse(text)
     options = dict(spec.options)
     name = options.pop("name", text.strip())
     if not name or not name.isprintable():
         raise InputError(f"an entrant's name must be printable text, not {name!r}")
-    agent: Agent
     if spec.file:
-        file = UserFile.read(spec.file, spec.name)
-        agent = UserBot(host.Load(file, options, source.build))
-        spec, identity, content = (
-            replace(spec, file=str(file.path)),
-            agent.try_out(),
-            file.content_hash,
-        )
+        entrant = _users_bot(spec, options, source)
+    elif spec.name in AGENTS:
+        identity, agent = _configured(AGENTS[spec.name], spec.name, options)
+        entrant = Entrant(name, str(spec), identity, "", agent)
     else:
-        known = specs.parameters(agent_class(spec.name))
-        values = specs.resolve(spec.name, known, options)
-        agent, identity, content = (
-            AGENTS[spec.name](**values),
-            specs.identity(spec.name, known, values),
-            "",
-        )
-    game = source.build()
-    if refusal := agent.refusal(game):
+        entrant = _trained(spec, options, source, game)
+    if refusal := entrant.agent.refusal(game):
         raise InputError(
             f"{spec.name} cannot play {source.identity}, which {refusal}; "
             f"try {', '.join(fitting(game))} or a bot of your own"
         )
-    return _named(Entrant(name, str(spec), identity, content, agent), name)
+    return _named(entrant, name)
 
 
-def find_entrants(texts: Sequence[str], source: GameSource) -> list[Entrant]:
+def find_learner(text: str, source: GameSource, game: Game[Any]) -> tuple[str, LearnerSettings]:
+    """Its identity and settings."""
+    spec = Spec.parse(text)
+    if spec.name not in LEARNERS:
+        raise unknown("learner", spec.name, LEARNERS)
+    identity, settings = _configured(LEARNERS[spec.name], spec.name, spec.options)
+    if refusal := settings.refusal(game):
+        raise InputError(f"{spec.name} cannot learn {source.identity}, which {refusal}")
+    return identity, settings
+
+
+def _configured(kind: type[Made], name: str, options: dict[str, str]) -> tuple[str, Made]:
+    known = specs.parameters(kind)
+    values = specs.resolve(name, known, options)
+    return specs.identity(name, known, values), kind(**values)
+
+
+def _users_bot(spec: Spec, options: dict[str, str], source: GameSource) -> Entrant:
+    file = UserFile.read(str(spec.file), spec.name)
+    bot = UserBot(host.Load(file, options, source.build))
+    return Entrant(
+        "", str(replace(spec, file=str(file.path))), bot.try_out(), file.content_hash, bot
+    )
+
+
+def _trained(spec: Spec, options: dict[str, str], source: GameSource, game: Game[Any]) -> Entrant:
+    folder = Path(spec.name).expanduser()
+    if not checkpoints.is_run(folder):
+        if spec.name in LEARNERS:
+            raise InputError(f"{spec.name} is a learner: enter the folder that `arena train` fills")
+        if folder.name != spec.name:
+            raise InputError(f"{spec.name} is not the folder of a training run")
+        raise unknown("agent", spec.name, AGENTS)
+    specs.resolve(spec.name, [], options)
+    run = checkpoints.read_settings(folder)
+    if run.game != source.identity:
+        raise InputError(f"{spec.name} was trained on {run.game}, not {source.identity}")
+    if run.rules != source.rules(game):
+        raise InputError(f"{spec.name} was trained on rules {run.rules}, not {source.rules(game)}")
+    agent, content = checkpoints.load_agent(folder)
+    return Entrant("", str(Spec(str(folder.resolve()))), run.learner, content, agent)
+
+
+def find_entrants(texts: Sequence[str], source: GameSource, game: Game[Any]) -> list[Entrant]:
     """A spec that is given again is named with #2, #3 and so on."""
-    found = {text: find_entrant(text, source) for text in dict.fromkeys(texts)}
+    found = {text: find_entrant(text, source, game) for text in dict.fromkeys(texts)}
     entrants: dict[str, Entrant] = {}
     for i, text in enumerate(texts):
         entrant, copies = found[text], texts[:i].count(text)

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from arena.agents.agent import Agent, Decisions, Player, Views
 from arena.games.game import Game
 
@@ -18,3 +21,7 @@ class Random(Agent):
 class _RandomPlayer(Player):
     def act(self, views: Views) -> Decisions:
         return Decisions(views.random_actions(self.rngs))
+
+    def policies(self, views: Views) -> NDArray[np.float64]:
+        masks = views.masks()
+        return masks / masks.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]

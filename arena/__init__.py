@@ -7,8 +7,11 @@ if TYPE_CHECKING:
     from arena.agents.external.view import View as View
     from arena.api.analysis import Analysis as Analysis
     from arena.api.analysis import analyse as analyse
+    from arena.api.analysis import exploitability as exploitability
     from arena.api.checks import Check as Check
     from arena.api.checks import check as check
+    from arena.api.environments import to_gymnasium as to_gymnasium
+    from arena.api.environments import to_pettingzoo as to_pettingzoo
     from arena.api.listing import list_agents as list_agents
     from arena.api.listing import list_games as list_games
     from arena.api.results import export as export
@@ -16,29 +19,37 @@ if TYPE_CHECKING:
     from arena.api.results import read_games as read_games
     from arena.api.tournaments import resume as resume
     from arena.api.tournaments import tournament as tournament
+    from arena.api.training import train as train
     from arena.games.errors import InputError as InputError
     from arena.games.game import CHANCE as CHANCE
     from arena.games.game import OVER as OVER
+    from arena.games.game import UNSEEN as UNSEEN
     from arena.games.game import Game as Game
     from arena.games.game import compiled as compiled
     from arena.games.position import Position as Position
     from arena.games.registry import load_game as load_game
+    from arena.games.rng import below as below
     from arena.leagues.ratings.results import Results as Results
     from arena.leagues.tournament import Progress as Progress
+    from arena.leagues.training import Training as Training
 
 _EXPORTS = {
     "agents.external.view": "View",
-    "api.analysis": "Analysis analyse",
+    "api.analysis": "Analysis analyse exploitability",
+    "api.environments": "to_gymnasium to_pettingzoo",
     "api.checks": "Check check",
     "api.listing": "list_agents list_games",
     "api.results": "export ratings read_games",
     "api.tournaments": "resume tournament",
+    "api.training": "train",
     "games.errors": "InputError",
-    "games.game": "CHANCE OVER Game compiled",
+    "games.game": "CHANCE OVER UNSEEN Game compiled",
     "games.position": "Position",
     "games.registry": "load_game",
+    "games.rng": "below",
     "leagues.ratings.results": "Results",
     "leagues.tournament": "Progress",
+    "leagues.training": "Training",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 

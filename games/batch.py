@@ -1,6 +1,5 @@
 """Many games of one kind, stepped together. Chance moves by itself, and every move is checked."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,6 +40,7 @@ class Batch:
     def __init__(self, game: Game[Any], size: int) -> None:
         self.game, self.size = game, size
         self.states = States(game, size)
+        self.seeds = np.zeros(size, np.int64)
         self.log = Log(
             seat=np.full(size, OVER),
             plies=np.zeros(size, np.int64),
@@ -55,13 +55,14 @@ class Batch:
     def reset(self, slots: Ints, seeds: Ints, opening_plies: int = 0) -> None:
         """Start new games. A seed fixes the random opening and the draws of chance."""
         self.states.restart(slots)
+        self.seeds[slots] = seeds
         self.log.plies[slots], self.log.returns[slots], self.log.luck[slots] = 0, 0, streams(seeds)
         _begin(self.game, self.states, self.log, slots, seeds, opening_plies)
 
     def load(self, slot: int, position: Position) -> None:
         """Take over a position in which a seat is to move."""
         log, plies = self.log, len(position.history)
-        self.states[slot] = position.state
+        self.states[slot], self.seeds[slot] = position.state, position.seed
         log.actions[slot, :plies], log.movers[slot, :plies] = position.history, position.movers
         log.seat[slot], log.plies[slot], log.returns[slot] = position.seat, plies, position.returns
 
@@ -86,10 +87,31 @@ class Batch:
 
     def observations(self, slots: Ints, seats: Ints) -> NDArray[np.float32]:
         """[slots, *observation_shape]"""
-        size = math.prod(self.game.observation_shape)
+        size = self.game.observation_size
         flat = np.zeros(len(slots) * size, np.float32)
         _observe(self.game, self.states, slots, seats, flat, size)
         return flat.reshape(len(slots), *self.game.observation_shape)
+
+    def view_keys(self, slots: Ints) -> Ints:
+        """A hash of what the seat to move sees."""
+        keys = np.zeros(len(slots), np.int64)
+        _view_keys(self.game, self.states, self.log, slots, keys)
+        return keys
+
+    def conceal_into(self, worlds: States, slots: Ints) -> None:
+        """Fill the first of `worlds` with these states, less what their movers cannot know."""
+        worlds.take(self.states, slots)
+        _conceal(self.game, worlds, len(slots))
+
+    def position(self, slot: int) -> Position:
+        """The game so far, with all its secrets."""
+        position, plies = Position(self.game, int(self.seeds[slot])), self.log.plies[slot]
+        position.state, position.history = (
+            self.states[slot],
+            self.log.actions[slot, :plies].tolist(),
+        )
+        position.movers = self.log.movers[slot, :plies].tolist()
+        return position
 
     def objectives(self, slots: Ints) -> NDArray[np.float64]:
         """[slots, seats, objectives]: vector rewards so far."""
@@ -179,6 +201,18 @@ def _observe(
 ) -> None:
     for i in range(len(slots)):
         game.observe(states[slots[i]], seats[i], flat[i * size : (i + 1) * size])
+
+
+@Kernel
+def _view_keys(game: Game[Any], states: Slots, log: Log, slots: Buffer, keys: Buffer) -> None:
+    for i in range(len(slots)):
+        keys[i] = game.view_key(states[slots[i]], log.seat[slots[i]])
+
+
+@Kernel
+def _conceal(game: Game[Any], worlds: Slots, count: int) -> None:
+    for i in range(count):
+        game.conceal(worlds[i], game.player(worlds[i]))
 
 
 @Kernel

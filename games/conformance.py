@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from arena.games.batch import Batch
+from arena.games.belief import Belief
 from arena.games.contract import verify_returns
 from arena.games.errors import RulesError
 from arena.games.game import CHANCE, OVER, Game
-from arena.games.position import Position, names_need_position, word
+from arena.games.position import Position, word
 from arena.games.rng import Rng, streams
 
 _GAMES, _SECONDS = 200, 3.0
@@ -63,7 +64,7 @@ def _require(condition: object, problem: str) -> None:
 
 
 def _verify_notation(game: Game[Any]) -> None:
-    if not names_need_position(game):
+    if not game.defines("move_text"):
         for action in range(game.actions):
             name = game.action_name(action)
             _require(isinstance(name, str), f"`action_name` must give a string, not {name!r}")
@@ -76,6 +77,8 @@ def _play(position: Position, rng: Rng) -> None:
         _verify_turn(position)
         action = game.random_action(position.state, rng)
         _require(action in position.legal_actions, f"`random_action` gave the illegal {action}")
+        if game.defines("conceal") and position.seat != CHANCE:
+            _verify_sampling(position, rng)
         if game.copyable:
             _verify_copy(position, action)
         else:
@@ -84,7 +87,7 @@ def _play(position: Position, rng: Rng) -> None:
         verify_returns(game, position.returns)
     kept = all(repr(getattr(game, name)) == value for name, value in constants.items())
     _require(kept, "the rules changed `self`; keep what changes in the state")
-    fresh = game.self_seeded or _appearance(Position(game)) == first
+    fresh = game.defines("seed") or _appearance(Position(game)) == first
     _require(fresh, "`start` must give a new and equal state each time; use CHANCE for luck")
 
 
@@ -107,14 +110,33 @@ def _verify_turn(position: Position) -> None:
     _require(isinstance(position.text(seat), str), "`text` must give a string")
     low, high = game.return_range
     estimate = game.heuristic(position.state, seat)
-    overridden = type(game).heuristic is not Game.heuristic
     _require(
-        low <= estimate <= high or not overridden,
+        low <= estimate <= high or not game.defines("heuristic"),
         f"`heuristic` gave {estimate}, outside `return_range`",
     )
-    if not names_need_position(game):
+    if not game.defines("move_text"):
         names = {word(game.action_name(action)) for action in legal}
         _require(len(names) == len(legal), "two legal actions have the same name")
+
+
+def _verify_sampling(position: Position, rng: Rng) -> None:
+    game, seat = position.game, position.seat
+    known = Belief.of_state(game, position.state)
+    world = position.copy()
+    world.state = known.world(game, rng)
+    _require(world.seat == seat, "a sampled world must have the same seat to move")
+    for what, look in {
+        "legal actions": lambda seen: sorted(seen.legal_actions),
+        "observation": lambda seen: seen.observation(seat).tolist(),
+        "text": lambda seen: seen.text(seat),
+    }.items():
+        _require(
+            look(world) == look(position),  # type: ignore[no-untyped-call]
+            f"a sampled world differs in its {what}: either that shows a secret, "
+            "or `conceal` erases something that the seat knows",
+        )
+    again = Belief.of_state(game, world.state).concealed
+    _require(_fields(again) == _fields(known.concealed), "`conceal` must make such states equal")
 
 
 def _verify_copy(position: Position, action: int) -> None:
@@ -131,9 +153,13 @@ def _verify_copy(position: Position, action: int) -> None:
 
 def _appearance(position: Position) -> object:
     """Enough of a position to tell when it changes."""
-    fields = getattr(position.state, "__dict__", {})
+    return position.seat, position.legal_actions, position.returns, _fields(position.state)
+
+
+def _fields(state: object) -> str:
+    fields = getattr(state, "__dict__", {})
     plain = {name: value for name, value in fields.items() if isinstance(value, _PLAIN)}
-    return position.seat, position.legal_actions, position.returns, _ADDRESS.sub("", repr(plain))
+    return _ADDRESS.sub("", repr(plain))
 
 
 def _compare_with_interpreter(game: Game[Any], games: int) -> None:

@@ -16,13 +16,13 @@ def verify_declarations(game: object, name: str) -> None:
     """Raise a RulesError for the first declaration that is missing or out of range."""
     if not isinstance(game, Game):
         raise RulesError(f"{name} must be a subclass of arena.Game")
-
-    def defines(method: str) -> bool:
-        return getattr(type(game), method) is not getattr(Game, method)
-
-    missing = [method for method in ("start", "player", "apply", "returns") if not defines(method)]
-    if not defines("allows") and not defines("legal"):
+    missing = [
+        method for method in ("start", "player", "apply", "returns") if not game.defines(method)
+    ]
+    if not game.defines("allows") and not game.defines("legal"):
         missing.append("allows (or legal)")
+    if game.defines("conceal") != game.defines("determinize"):
+        missing.append("conceal and determinize together")
     if missing:
         raise RulesError(f"{name} must define {', '.join(missing)}")
     for trait, limit in LIMITS.items():

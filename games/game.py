@@ -1,15 +1,21 @@
 """The game contract: stateless rules over a state that they change in place."""
 
+import math
 import pickle
 from functools import cached_property
 from typing import Any, Generic, TypeAlias, TypeVar
 
-from arena.games.rng import Rng, below, digest, uniform
+import numpy as np
+
+from arena.games.rng import Rng, below, digest, stir, uniform
 
 OVER = -1
 """What `player` gives once the game has ended."""
 CHANCE = -2
 """What `player` gives when a die is to be rolled or a card dealt."""
+
+UNSEEN = -1
+"""What `perceive` gives for a move of which a seat learns nothing."""
 
 Buffer: TypeAlias = Any
 """Indexable numbers: an array when compiled, a list or memoryview when interpreted."""
@@ -27,6 +33,10 @@ RULES = (
     "returns",
     "objective",
     "observe",
+    "view_key",
+    "perceive",
+    "conceal",
+    "determinize",
     "heuristic",
     "random_action",
     "playout",
@@ -47,6 +57,8 @@ class Game(Generic[State]):
     """The team of each seat, numbered from 0. By default each seat plays for itself."""
     return_range: tuple[float, float] = (-1.0, 1.0)
     """The worst and best return of a seat. Either may be infinite."""
+    unlike_roles: bool = False
+    """Whether teams' returns are on different scales, as a hunter's and its prey's are."""
     objectives: int = 1
     chance: bool = False
     hidden: bool = False
@@ -54,6 +66,8 @@ class Game(Generic[State]):
     simultaneous: bool = False
     """Whether seats choose at once. They commit in turn, and the state hides the commitments."""
     copyable: bool = True
+    shareable: bool = True
+    """Whether a concealed state keeps no trace of the truth, and so may be sent to a bot."""
     observation_shape: tuple[int, ...] = (0,)
     max_plies: int = 10_000
     """The referee ends a game here, with the returns so far. Chance's moves count."""
@@ -112,6 +126,41 @@ class Game(Generic[State]):
     def observe(self, state: State, seat: int, out: Buffer) -> None:
         """Write what the seat sees to `out`: zeros, flat, in the order of `observation_shape`."""
 
+    # What a seat knows. Searches and learners of hidden games need only `observe`; with the
+    # last three they are much faster.
+
+    def view_key(self, state: State, seat: int) -> int:
+        """A hash of the seat's observation and, if it is to move, of its legal actions."""
+        if self.observation_size == 0 and not self.secret:
+            return self.key(state) & (1 << 62) - 1
+        seen, key = self.observation_buffer(), stir(1, seat)
+        self.observe(state, seat, seen)
+        for i in range(self.observation_size):
+            if seen[i]:
+                key = stir(stir(key, i), int(seen[i] * 4096))
+        if self.player(state) == seat:
+            moves, choices = self.move_buffer(), 0
+            for i in range(self.legal(state, moves)):
+                choices ^= stir(stir(1, moves[i]), 0)  # Their order must tell nothing.
+            key = stir(stir(key, choices), choices >> 32)
+        return key
+
+    def perceive(self, state: State, action: int, seat: int) -> int:
+        """What a seat learns when `action` is played in a hidden game.
+
+        That is the action itself, UNSEEN, or another number below 2**48 that stands for more.
+        """
+        return action if seat == self.player(state) else UNSEEN
+
+    def conceal(self, state: State, seat: int) -> None:
+        """Erase all that the seat to move cannot know, so that states alike to it become equal.
+
+        Moves that others have committed at the same time are taken back, to follow its own.
+        """
+
+    def determinize(self, state: State, seat: int, rng: Rng) -> None:
+        """Fill in a concealed state at random, in a way that agrees with all the seat knows."""
+
     # Help for searches
 
     def heuristic(self, state: State, seat: int) -> float:
@@ -142,7 +191,7 @@ class Game(Generic[State]):
             self.apply(state, self.random_action(state, rng))
             plies -= 1
 
-    # Memory. For a compiled game the compiler supplies these three, without allocating.
+    # Memory. For a compiled game the compiler supplies these four, without allocating.
 
     def copy(self, state: State) -> State:
         twin: State = pickle.loads(pickle.dumps(state))
@@ -154,6 +203,9 @@ class Game(Generic[State]):
 
     def move_buffer(self) -> Buffer:
         return [0] * self.actions
+
+    def observation_buffer(self) -> Buffer:
+        return np.zeros(self.observation_size, np.float32).data
 
     # Notation and drawing
 
@@ -167,7 +219,7 @@ class Game(Generic[State]):
 
     def text(self, state: State, seat: int) -> str:
         """The position as the seat sees it."""
-        return "" if self.hidden or self.simultaneous else str(state)
+        return "" if self.secret else str(state)
 
     # What follows from the traits
 
@@ -181,23 +233,50 @@ class Game(Generic[State]):
         return max(self.team_of) + 1
 
     @property
-    def self_seeded(self) -> bool:
-        return type(self).seed is not Game.seed
+    def observation_size(self) -> int:
+        return math.prod(self.observation_shape)
+
+    @property
+    def scored(self) -> bool:
+        """Whether the margin matters, and not just who wins."""
+        return self.sides == 1 or tuple(self.return_range) not in ((-1, 1), (0, 1))
+
+    def defines(self, method: str) -> bool:
+        return getattr(type(self), method) is not getattr(Game, method)
+
+    @property
+    def private_luck(self) -> bool:
+        """Whether play draws on a generator in the state, whose copies would foresee it."""
+        return self.defines("seed")
 
     @property
     def deterministic(self) -> bool:
-        return not self.chance and not self.self_seeded
+        return not self.chance and not self.private_luck
+
+    @property
+    def opacity(self) -> str | None:
+        """Why nobody can look ahead in this game, or None if one can."""
+        if self.private_luck:
+            return "keeps its future luck in its state"
+        return None if self.copyable else "cannot be copied"
+
+    @property
+    def secret(self) -> bool:
+        """Whether the seats see less than all moves."""
+        return self.hidden or self.simultaneous
+
+    @property
+    def blindness(self) -> str | None:
+        """Why a seat's views cannot be told apart, or None if they can."""
+        told = self.observation_size or self.defines("view_key") or not self.secret
+        return None if told else "does not define `observe`, which says what a seat knows"
 
     @property
     def secrecy(self) -> str | None:
         """Why no agent may be handed the true state, or None if any may."""
         if self.simultaneous:
             return "has simultaneous moves"
-        if self.hidden:
-            return "has hidden information"
-        if self.self_seeded:
-            return "keeps its future luck in its state"
-        return None if self.copyable else "cannot be copied"
+        return "has hidden information" if self.hidden else self.opacity
 
 
 def compiled(cls: GameClass) -> GameClass:

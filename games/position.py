@@ -13,7 +13,7 @@ class Position:
     """A playable world. It runs the rules interpreted, so it never waits for the compiler."""
 
     def __init__(self, game: Game[Any], seed: int = 0) -> None:
-        self.game = game
+        self.game, self.seed = game, seed
         self.state = game.start()
         self.history: list[int] = []
         self.movers: list[int] = []
@@ -55,7 +55,7 @@ class Position:
 
     def copy(self) -> Self:
         twin = object.__new__(type(self))
-        twin.game, twin.state = self.game, self.game.copy(self.state)
+        twin.game, twin.seed, twin.state = self.game, self.seed, self.game.copy(self.state)
         twin.history, twin.movers = self.history[:], self.movers[:]
         return twin
 
@@ -69,6 +69,15 @@ class Position:
         self.movers.append(self.game.player(self.state))
         self.game.apply(self.state, action)
         self.history.append(action)
+
+    def seen_by(self, seat: int) -> list[int]:
+        """The actions of the history that the seat played or saw."""
+        replay, seen = Position(self.game, self.seed), []
+        for action, mover in zip(self.history, self.movers, strict=True):
+            if mover == seat or self.game.perceive(replay.state, action, seat) == action:
+                seen.append(action)
+            replay.replay(action)
+        return seen
 
     def move_text(self, action: int) -> str:
         return word(self.game.move_text(self.state, action))
@@ -88,7 +97,7 @@ class Position:
             raise IllegalMoveError(f"{text!r} comes after the end of the game")
         some = " ".join(list(names.values())[:12]) + (" ..." if len(names) > 12 else "")
         every = (word(self.game.action_name(action)) for action in range(self.game.actions))
-        if names_need_position(self.game) or typed.lower() in map(str.lower, every):
+        if self.game.defines("move_text") or typed.lower() in map(str.lower, every):
             raise IllegalMoveError(f"{text!r} is not legal here; legal moves: {some}")
         raise UnknownMoveError(f"{text!r} is not a move of this game; legal moves: {some}")
 
@@ -108,7 +117,3 @@ def observation(game: Game[Any], state: Any, seat: int) -> NDArray[np.float32]:
 def word(notation: str) -> str:
     """Notation without white space, so that a line of moves can be split again."""
     return "_".join(notation.split()) or "_"
-
-
-def names_need_position(game: Game[Any]) -> bool:
-    return type(game).move_text is not Game.move_text

@@ -10,13 +10,19 @@ from typing import Any
 
 from arena.games import specs
 from arena.games.adapters import openspiel
+from arena.games.adapters.traits import Traits
 from arena.games.board.breakthrough import Breakthrough
 from arena.games.board.hex import Hex
 from arena.games.board.in_a_row import ConnectFour, TicTacToe
 from arena.games.board.kalah import Kalah
 from arena.games.board.othello import Othello
+from arena.games.board.phantom import PhantomMnk
+from arena.games.cards.goofspiel import Goofspiel
+from arena.games.cards.hearts import Hearts
+from arena.games.cards.liars_dice import LiarsDice
+from arena.games.cards.poker import KuhnPoker, LeducPoker
 from arena.games.contract import verify_declarations
-from arena.games.errors import InputError, RulesError, summary, unknown
+from arena.games.errors import InputError, RulesError, RunError, summary, unknown
 from arena.games.game import Game
 from arena.games.specs import Parameter, Spec
 from arena.games.userfile import UserFile
@@ -28,7 +34,14 @@ GAMES: dict[str, type[Game[Any]]] = {
     "hex": Hex,
     "breakthrough": Breakthrough,
     "kalah": Kalah,
+    "kuhn_poker": KuhnPoker,
+    "leduc_poker": LeducPoker,
+    "liars_dice": LiarsDice,
+    "hearts": Hearts,
+    "goofspiel": Goofspiel,
+    "phantom_mnk": PhantomMnk,
 }
+ENVIRONMENTS = ("gym/", "pettingzoo/")
 
 
 @dataclass(frozen=True)
@@ -43,12 +56,16 @@ class GameSource:
     """The library version or content hash that the rules come from, if they are not ours."""
     build: Callable[[], Game[Any]]
 
+    def rules(self, game: Game[Any]) -> str:
+        """Changes whenever results with the game's older rules should not be mixed in."""
+        return f"version {game.version}" + (f" of {self.origin}" if self.origin else "")
+
     @contextlib.contextmanager
     def blamed(self) -> Iterator[None]:
         """Report what goes wrong inside as a fault of the rules, unless they are ours."""
         try:
             yield
-        except InputError:
+        except (InputError, RunError):
             raise
         except Exception as error:
             if not self.origin:
@@ -60,21 +77,26 @@ class GameSource:
 
 def find_game(text: str) -> GameSource:
     spec = Spec.parse(text)
-    known = game_options(spec)
+    known, declarable = game_options(spec), _declarable(spec)
     options = specs.resolve(spec.name, known, spec.options)
+    identity = specs.identity(spec.name, known, options)
+    declared = {p.name: options.pop(p.name) for p in declarable if p.name in options}
     build: Callable[[], Game[Any]]
     if spec.file:
         file = UserFile.read(spec.file, spec.name)
         spec, origin = replace(spec, file=str(file.path)), f"file {file.content_hash[:16]}"
-        build = functools.partial(_users_game, file, options)
+        build = functools.partial(_users_game, file, options, declared)
     elif spec.name in GAMES:
         origin, build = "", functools.partial(GAMES[spec.name], **options)
+    elif spec.name.startswith(ENVIRONMENTS):
+        origin = _libraries().origin(spec.name)
+        build = functools.partial(_libraries().load, spec.name, options, declared)
     else:
         name = spec.name.removeprefix("openspiel/")
         openspiel.try_out(name, options)
         origin = "open_spiel " + importlib.metadata.version("open_spiel")
         build = functools.partial(openspiel.load, name, options)
-    return GameSource(str(spec), specs.identity(spec.name, known, options), origin, build)
+    return GameSource(str(spec), identity, origin, build)
 
 
 def load_game(spec: str) -> Game[Any]:
@@ -83,18 +105,54 @@ def load_game(spec: str) -> Game[Any]:
 
 
 def game_options(spec: Spec) -> list[Parameter]:
+    declarable = _declarable(spec)
     if spec.file:
-        return specs.parameters(UserFile.read(spec.file, spec.name).load())
+        return specs.parameters(UserFile.read(spec.file, spec.name).load()) + declarable
     if spec.name in GAMES:
         return specs.parameters(GAMES[spec.name])
+    if spec.name.startswith(ENVIRONMENTS):  # They list no options, and check their own.
+        others = spec.options.keys() - {parameter.name for parameter in declarable}
+        return [Parameter(name, specs.UNTYPED, None) for name in sorted(others)] + declarable
     if spec.name.startswith("openspiel/"):
         return openspiel.parameters(spec.name.removeprefix("openspiel/"))
-    adapted = [f"openspiel/{name}" for name in openspiel.catalogue()]
-    exact = f"openspiel/{spec.name}"
-    raise unknown("game", spec.name, [*GAMES, *adapted], exact if exact in adapted else None)
+    adapted = adapted_games()
+    exact = next((name for name in adapted if name.partition("/")[2] == spec.name), None)
+    raise unknown("game", spec.name, [*GAMES, *adapted], exact)
 
 
-def _users_game(file: UserFile, options: dict[str, Any]) -> Game[Any]:
-    game = file(**options)
+def adapted_games() -> dict[str, str]:
+    """Other libraries' games, with their titles."""
+    titles = {f"openspiel/{name}": kind.long_name for name, kind in openspiel.catalogue().items()}
+    return titles | dict.fromkeys(_libraries().catalogue(), "")
+
+
+def _declarable(spec: Spec) -> list[Parameter]:
+    """Traits that the spec may declare, because the game's library does not."""
+    if spec.file:
+        factory = UserFile.read(spec.file, spec.name).load()
+        if isinstance(factory, type) and issubclass(factory, Game):
+            return []
+        taken = {parameter.name for parameter in specs.parameters(factory)}
+    elif spec.name.startswith(ENVIRONMENTS):
+        taken = set()
+    else:
+        return []
+    return [replace(p, default=None) for p in specs.parameters(Traits) if p.name not in taken]
+
+
+def _users_game(file: UserFile, options: dict[str, Any], declared: dict[str, Any]) -> Game[Any]:
+    made = file(**options)
+    if not isinstance(made, Game | openspiel.NATIVE):
+        return _libraries().adapt(made, functools.partial(file, **options), declared, file.name)  # type: ignore[no-any-return]
+    if declared:
+        raise InputError(f"{file.name} declares its own traits, so it takes no {min(declared)}")
+    game = made if isinstance(made, Game) else openspiel.adapt(made)
     verify_declarations(game, file.name)
-    return game  # type: ignore[no-any-return]
+    return game
+
+
+def _libraries() -> Any:
+    """Gymnasium and PettingZoo are slow to import, and most runs need neither."""
+    from arena.games.adapters import libraries
+
+    return libraries

@@ -33,6 +33,14 @@ def uniform(rng: Rng) -> float:
     return random_bits(rng) / 0x100000000
 
 
+def stir(key: int, word: int) -> int:
+    """A 62-bit hash with the low 32 bits of `word` taken in. It compiles, unlike `mix`."""
+    key ^= word & 0xFFFFFFFF
+    for _ in range(3):
+        key = _MULTIPLIER * (key & 0xFFFFFFFF) + (key >> 32) + 1
+    return key & (1 << 62) - 1
+
+
 def mix(*parts: ArrayLike) -> NDArray[np.int64]:
     """Hash integers, broadcast together, to 63 bits each, with SplitMix64's finaliser."""
     mixed = np.zeros(1, np.uint64)

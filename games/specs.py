@@ -1,6 +1,7 @@
 """Specs, such as `mcts:sims=800` or `my_bot.py:MyBot,depth=3`, and their typed options."""
 
 import inspect
+import json
 import re
 import shlex
 import typing
@@ -12,6 +13,9 @@ from arena.games.errors import InputError, unknown
 
 _FILE = re.compile(r"(?P<file>.*?\.py)(?::(?P<name>\w*)(?:[,:](?P<options>.*))?)?", re.S)
 _NAME = re.compile(r"(?P<name>[^:]*)(?::(?P<options>.*))?", re.S)
+
+UNTYPED = object()
+"""The kind of an option that nothing describes: its text is read as JSON, or else kept."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,7 @@ def parameters(factory: Callable[..., Any]) -> list[Parameter]:
         if typing.get_origin(kind) is Annotated:
             option = next((note for note in kind.__metadata__ if isinstance(note, Option)), option)
         if kind is parameter.empty:
-            kind = type(default) if isinstance(default, int | float | str) else int | float | str
+            kind = type(default) if isinstance(default, int | float | str) else UNTYPED
         found.append(Parameter(name, kind, default, option))
     return found
 
@@ -115,12 +119,12 @@ def identity(name: str, known: list[Parameter], options: Mapping[str, Any]) -> s
 
 
 def _convert(owner: str, parameter: Parameter, given: object) -> Any:
+    if parameter.kind is UNTYPED:
+        return _literal(str(given))
     import pydantic  # Slow to import, and many specs have no options.
 
     config = pydantic.ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True)
     kind = parameter.kind
-    if kind == int | float | str:
-        kind = Annotated[kind, pydantic.Field(union_mode="left_to_right")]
     low, high = parameter.option.low, parameter.option.high
     try:
         value = pydantic.TypeAdapter(list[kind], config=config).validate_python([given])[0]  # type: ignore[valid-type]
@@ -134,3 +138,11 @@ def _convert(owner: str, parameter: Parameter, given: object) -> Any:
         else:
             return value
     raise InputError(f"bad value {given!r} for {owner} option {parameter.name}: {problem}")
+
+
+def _literal(text: str) -> Any:
+    words = {"true": True, "false": False, "none": None}
+    try:
+        return json.loads(text)
+    except ValueError:
+        return words.get(text.lower(), text)

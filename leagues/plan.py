@@ -24,7 +24,7 @@ _FIXED = ("game", "rules", "seed", "openings", "format", "timeout")
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    """None stands for the stored setting, or else the default."""
+    """The numbers that commands take. None stands for the stored setting, or else the default."""
 
     games: Annotated[int | None, Option("", 1, MAX_GAMES)] = None
     seed: Annotated[int | None, Option("", 0, 2**63 - 1)] = None
@@ -32,13 +32,16 @@ class Request:
     timeout: Annotated[float | None, Option("", 0.001, 86_400)] = None
     format: str | None = None
     workers: Annotated[int | None, Option("", 1, 1024)] = None
+    steps: Annotated[int | None, Option("", 1, 10**15)] = None
+    minutes: Annotated[float | None, Option("", 0.0001, 10**6)] = None
+    samples: Annotated[int | None, Option("", 1, 10**6)] = None
 
     @classmethod
     def checked(cls, **given: object) -> "Request":
         if str(given.get("openings")).lower() == "none" and given.get("openings") is not None:
             given["openings"] = 0
         values = {name: value for name, value in given.items() if value is not None}
-        request = cls(**specs.resolve("tournament", specs.parameters(cls), values))
+        request = cls(**specs.resolve("the", specs.parameters(cls), values))
         if request.format is not None and request.format not in FORMATS:
             raise unknown("format", request.format, FORMATS)
         return request
@@ -67,7 +70,7 @@ class Planner:
             )
         if request.openings and not self._game.copyable:
             raise InputError(f"{self.source.identity} cannot be copied, so it takes no openings")
-        self._entrants = find_entrants(agents, self.source)
+        self._entrants = find_entrants(agents, self.source, self._game)
 
     def plan(self, old: Settings | None, stored: Sequence[StoredEntrant]) -> Plan:
         settings = self._settings(old)
@@ -109,9 +112,11 @@ class Planner:
         return Settings(
             game=source.identity,
             game_spec=source.spec,
-            rules=f"version {game.version}" + (f" of {source.origin}" if source.origin else ""),
+            rules=source.rules(game),
             teams=list(game.team_of),
             deterministic=game.deterministic,
+            scored=game.scored,
+            unlike_roles=game.unlike_roles,
             action_type=action_type(game.actions).str,
             entrants=[entrant.name for entrant in self._entrants],
             **chosen,
@@ -135,7 +140,7 @@ def _verify_unchanged(stored: StoredEntrant | None, entrant: Entrant) -> None:
     if stored and stored.identity != entrant.identity:
         change = f"is {stored.identity} in the results file, not {entrant.identity}"
     elif stored and stored.content_hash != entrant.content_hash:
-        change = "has been edited since its games were stored"
+        change = "has been edited or trained since its games were stored"
     else:
         return
     raise InputError(

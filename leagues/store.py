@@ -46,6 +46,8 @@ class Settings:
     """The rules' version, and their origin if they are not ours."""
     teams: list[int]
     deterministic: bool
+    scored: bool
+    unlike_roles: bool
     action_type: str
     seed: int
     openings: int

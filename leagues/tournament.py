@@ -1,16 +1,14 @@
 """Runs a tournament into a results file, going on from whatever the file already holds."""
 
-import contextlib
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import filelock
 import numpy as np
 
-from arena.games.errors import InputError
+from arena.leagues.lock import locked
 from arena.leagues.pacing import Pacer
 from arena.leagues.plan import Plan, Planner, verify_anchors
 from arena.leagues.ratings.results import Results, Run
@@ -38,7 +36,7 @@ def run_tournament(
     watch: Callable[[Progress], None],
 ) -> Results:
     _plan(planner, out, anchors)  # Refuses bad input before anything is written.
-    with _locked(out):
+    with locked(out):
         plan = _plan(planner, out, anchors)
         return _Tournament(plan, out, anchors).run(workers or _cores(), watch)
 
@@ -83,9 +81,7 @@ class _Tournament:
     def _results(self, incidents: Counter[tuple[str | None, str]]) -> Results:
         from arena.leagues.ratings.standings import rate  # SciPy must not delay the workers' start.
 
-        settings, names = self._plan.settings, [entrant.name for entrant in self._plan.entrants]
-        lead = names.index(settings.entrants[0])
-        run = Run(settings.game, names, settings.teams, settings.deterministic, lead, incidents)
+        run = Run.of(self._plan.settings, [e.name for e in self._plan.entrants], incidents)
         outcomes = take(self._outcomes, slice(self._done))
         return replace(rate(run, outcomes, self._anchors), out=str(self._out))
 
@@ -99,24 +95,6 @@ def _plan(planner: Planner, out: Path, anchors: Mapping[str, float]) -> Plan:
     plan = planner.plan(settings, entrants)
     verify_anchors(anchors, [entrant.name for entrant in plan.entrants])
     return plan
-
-
-@contextlib.contextmanager
-def _locked(out: Path) -> Iterator[None]:
-    """The system frees the lock however the process ends."""
-    real = out.resolve()
-    lock = filelock.FileLock(real.with_name(f".{real.name}.lock"), blocking=False)
-    try:
-        real.parent.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except filelock.Timeout:
-        raise InputError(f"another tournament is writing to {out}") from None
-    except OSError as error:
-        raise InputError(f"cannot write {out}: {error.strerror}") from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _cores() -> int:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from arena.games.batch import Ints, Log
 from arena.games.game import Game
-from arena.games.position import Position, names_need_position, word
+from arena.games.position import Position, word
 from arena.games.rng import mix
 from arena.leagues.records import action_type
 
@@ -16,7 +16,7 @@ class Transcriber:
     def __init__(self, game: Game[Any]) -> None:
         self._game, self._type = game, action_type(game.actions)
         self._names = None
-        if not names_need_position(game):
+        if not game.defines("move_text"):
             names = [word(game.action_name(action)) for action in range(game.actions)]
             self._names = np.array(names, object)
 

@@ -7,6 +7,8 @@ import numpy as np
 
 from arena.agents.agent import Agent, Decisions, ForfeitError, Player, Views
 from arena.agents.external import host
+from arena.agents.external.view import Sight
+from arena.games import belief
 from arena.games.batch import Ints
 from arena.games.errors import InputError
 from arena.games.game import Game
@@ -66,10 +68,15 @@ class _BotPlayer(Player):
     def act(self, views: Views) -> Decisions:
         actions = []
         for slot, seat in zip(views.slots, views.seats.tolist(), strict=True):
-            sight = views.sight(slot) if self.game.secrecy else None
-            move = host.Move(seat, views.history(slot), sight, views.timeout)
+            known = self._sight(views, slot) if self.game.secrecy else views.seed(slot)
+            move = host.Move(seat, views.history(slot), known, views.timeout)
             actions.append(self._ask(move, views.timeout))
         return Decisions(np.array(actions, np.int64))
+
+    def _sight(self, views: Views, slot: int) -> Sight:
+        from_history = not (self.game.defines("conceal") and self.game.shareable)
+        known = belief.obstacle(self.game) or views.belief(slot, from_history=from_history)
+        return Sight(*views.sight(slot), known)
 
     def _ask(self, request: object, seconds: float) -> Any:
         assert self._child

@@ -37,8 +37,8 @@ class Sit(NamedTuple):
 class Move(NamedTuple):
     seat: int
     history: list[int]
-    sight: Sight | None
-    """Sent where the position cannot be rebuilt from the history."""
+    known: Sight | int
+    """The seed to replay the history from or, where the position is secret, the seat's sight."""
     seconds: float
 
 
@@ -53,6 +53,7 @@ class Host:
         self._options = specs.resolve(load.file.name, known, load.options)
         self.identity = specs.identity(load.file.name, known, self._options)
         self._seated: dict[int, tuple[Bot, random.Random]] = {}
+        self._position: Position | None = None
         self._idle: list[Bot] = [self._file(**self._options)]
         if not callable(getattr(self._idle[0], "act", None)):
             raise InputError(f"{load.file.name} must have a method act(self, view)")
@@ -61,7 +62,7 @@ class Host:
         if first:
             self._idle += [bot for bot, _ in self._seated.values()]
             self._seated = {}
-            self._position = Position(self._game)
+            self._position = None
         # Many bots draw from these shared generators, and their games must repeat too.
         random.seed(seed + 1)
         np.random.seed(seed % 2**32)
@@ -73,13 +74,10 @@ class Host:
             bot.reset()
         self._seated[seat] = bot, random.Random(seed)
 
-    def move(self, seat: int, history: list[int], sight: Sight | None, seconds: float) -> Any:
-        deadline = time.monotonic() + seconds
-        if not sight:
-            for action in history[len(self._position.history) :]:
-                self._position.replay(action)
-        bot, rng = self._seated[seat]
-        view = View(seat, history, rng, deadline, sight or self._position, self._game.secrecy)
+    def move(self, seat: int, history: list[int], known: Sight | int, seconds: float) -> Any:
+        deadline, (bot, rng) = time.monotonic() + seconds, self._seated[seat]
+        shown = known if isinstance(known, Sight) else self._caught_up(known, history)
+        view = View(seat, history, rng, deadline, shown, self._game)
         answer: Any = bot.act(view)
         if (
             isinstance(answer, Integral)
@@ -88,6 +86,12 @@ class Host:
         ):
             return int(answer)
         return Failure(f"illegal move {answer!r:.60}, which is not an action number")
+
+    def _caught_up(self, seed: int, history: list[int]) -> Position:
+        position = self._position = self._position or Position(self._game, seed)
+        for action in history[len(position.history) :]:
+            position.replay(action)
+        return position
 
 
 def serve(connection: Connection) -> None:

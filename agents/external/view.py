@@ -4,15 +4,25 @@ import random
 import time
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from arena.games.belief import Belief
+from arena.games.game import Game
 from arena.games.position import Position
+from arena.games.rng import streams
 
-Sight = tuple[list[int], NDArray[np.float32], str]
-"""A seat's legal actions, observation and text."""
+
+class Sight(NamedTuple):
+    """What a bot is sent where some of the position is secret."""
+
+    legal_actions: list[int]
+    observation: NDArray[np.float32]
+    text: str
+    belief: Belief | str
+    """Or why no world can be sampled."""
 
 
 class Bot(Protocol):
@@ -28,28 +38,27 @@ class View:
 
     seat: int
     history: list[int]
-    """The actions so far, chance's included; only the seat's own if the game hides things."""
+    """The actions that the seat has seen, chance's included."""
     rng: random.Random
     """Seeded for this game and seat."""
     _deadline: float
     _known: Position | Sight
     """The position itself, unless some of it is secret."""
-    _secrecy: str | None = None
+    _game: Game[Any]
 
     @cached_property
     def legal_actions(self) -> list[int]:
-        known = self._known
-        return known.legal_actions if isinstance(known, Position) else known[0]
+        return self._known.legal_actions
 
     @cached_property
     def observation(self) -> NDArray[np.float32]:
         known = self._known
-        return known.observation(self.seat) if isinstance(known, Position) else known[1]
+        return known.observation(self.seat) if isinstance(known, Position) else known.observation
 
     @cached_property
     def text(self) -> str:
         known = self._known
-        return known.text(self.seat) if isinstance(known, Position) else known[2]
+        return known.text(self.seat) if isinstance(known, Position) else known.text
 
     @property
     def time_left(self) -> float:
@@ -58,6 +67,10 @@ class View:
 
     def sample(self) -> Position:
         """A playable world that agrees with this view. The bot may change it."""
-        if not isinstance(self._known, Position):
-            raise NotImplementedError(f"no world can be sampled: this game {self._secrecy}")
-        return self._known.copy()
+        if isinstance(self._known, Position):
+            return self._known.copy()
+        if isinstance(self._known.belief, str):
+            raise NotImplementedError(f"no world can be sampled: this game {self._known.belief}")
+        world, rng = Position(self._game), streams(self.rng.getrandbits(62)).data
+        world.state = self._known.belief.world(self._game, rng)
+        return world

@@ -19,11 +19,13 @@ class Tree(NamedTuple):
     first: Buffer
     """[nodes]: the first child."""
     children: Buffer
-    """[nodes]: 0 until the node is expanded."""
+    """[nodes]: the size of its block, and 0 until the node is expanded."""
     tried: Buffer
     """[nodes]"""
     visits: Buffer
     """[nodes]"""
+    available: Buffer
+    """[nodes]: visits to the parent at which this was legal, where worlds differ."""
     mean: Buffer
     """[nodes]: the return of the seat that chose `action`."""
     doubt: Buffer
@@ -68,10 +70,33 @@ def follow(tree: Tree, node: int, action: int) -> int:
     return NO_NODE
 
 
+def find(tree: Tree, node: int, action: int) -> int:
+    """The tried child that `action` leads to, or NO_NODE."""
+    first: int = tree.first[node]
+    for child in range(first, first + tree.tried[node]):
+        if tree.action[child] == action:
+            return child
+    return NO_NODE
+
+
+def sprout(tree: Tree, node: int, action: int, free: int) -> tuple[int, int]:
+    """Add a child, moving a full block to one twice its size; give it and the next free node."""
+    tried = tree.tried[node]
+    if tried == tree.children[node]:
+        for i in range(tried):
+            _copy(tree, tree.first[node] + i, free + i)
+        tree.first[node], tree.children[node] = free, max(2, 2 * tried)
+        free += tree.children[node]
+    child = tree.first[node] + tried
+    tree.action[child], tree.available[child], tree.tried[node] = action, 0, tried + 1
+    clear(tree, child)
+    return child, free
+
+
 def transplant(game: Game[Any], tree: Tree, root: int, target: int, end: int) -> int:
     """Copy what fits of a subtree to [target, end), breadth first; give the next free node."""
     # A copy's `first` points at the original's children until the scan reaches it.
-    _copy(game, tree, root, target)
+    _move(game, tree, root, target)
     scan, free = target, target + 1
     while scan < free:
         source, count, tried = tree.first[scan], tree.children[scan], tree.tried[scan]
@@ -80,18 +105,22 @@ def transplant(game: Game[Any], tree: Tree, root: int, target: int, end: int) ->
         tree.first[scan] = free
         for i in range(count):
             if i < tried:
-                _copy(game, tree, source + i, free + i)
+                _move(game, tree, source + i, free + i)
             else:
                 tree.action[free + i], tree.children[free + i] = tree.action[source + i], 0
         scan, free = scan + 1, free + count
     return free
 
 
-def _copy(game: Game[Any], tree: Tree, source: int, target: int) -> None:
+def _copy(tree: Tree, source: int, target: int) -> None:
     tree.action[target], tree.first[target] = tree.action[source], tree.first[source]
     tree.children[target], tree.tried[target] = tree.children[source], tree.tried[source]
     tree.visits[target], tree.mean[target] = tree.visits[source], tree.mean[source]
-    tree.doubt[target] = tree.doubt[source]
+    tree.doubt[target], tree.available[target] = tree.doubt[source], tree.available[source]
+
+
+def _move(game: Game[Any], tree: Tree, source: int, target: int) -> None:
+    _copy(tree, source, target)
     if tree.doubt[source] == 0:
         for seat in range(game.seats):
             tree.proof[target * game.seats + seat] = tree.proof[source * game.seats + seat]

@@ -22,7 +22,7 @@ class Policy(NamedTuple):
     solver: bool
     reuse: bool
     room: int
-    """Nodes that a slot's tree may have. A slot has two such areas, and moves between them."""
+    """Nodes that a slot's tree may have. To reuse a tree, a slot moves between two such areas."""
 
 
 class Roots(NamedTuple):
@@ -94,13 +94,20 @@ def move_root(
         if node != NO_NODE:
             node = follow(tree, node, log.actions[slot, ply])
     if node == NO_NODE or tree.children[node] == 0:
-        clear(tree, area)
-        roots.free[slot], roots.low[slot], roots.high[slot] = area + 1, math.inf, -math.inf
+        plant(tree, roots, slot, area, 1)
     else:
         area += policy.room * (roots.node[slot] == area)
         kept = max(policy.room // 2, game.actions + 1)
         roots.free[slot] = transplant(game, tree, node, area, area + kept)
     roots.node[slot], roots.ply[slot], roots.simulations[slot] = area, log.plies[slot], 0
+
+
+def plant(tree: Tree, roots: Roots, slot: int, area: int, count: int) -> None:
+    """Begin with `count` bare roots."""
+    for node in range(area, area + count):
+        clear(tree, node)
+    roots.node[slot], roots.free[slot] = area, area + count
+    roots.low[slot], roots.high[slot] = math.inf, -math.inf
 
 
 def simulate(
@@ -117,8 +124,7 @@ def simulate(
     """Descend to a new node, play out from it, and back up the returns."""
     state = game.copy(start)
     node = path.nodes[0] = roots.node[slot]
-    span = roots.high[slot] - roots.low[slot]
-    exploration = policy.exploration * (span / 2 if span > 0 else 1.0)
+    weight = exploration(roots, slot, policy)
     seat, depth = game.player(state), 0
     while seat != OVER and depth < plies and tree.doubt[node] > 0:
         if tree.children[node] == 0:
@@ -129,25 +135,38 @@ def simulate(
         if game.chance and seat == CHANCE:
             node = follow(tree, node, game.random_action(state, rng))
         else:
-            node = select(tree, node, exploration, rng)
+            node = select(tree, node, weight, rng)
         depth += 1
         path.nodes[depth], path.movers[depth] = node, seat
         game.apply(state, tree.action[node])
         seat = game.player(state)
 
     known = tree.doubt[node] == 0
-    if not known and seat != OVER:
-        game.playout(state, rng, plies - depth)
-    for each in range(game.seats):
-        value = tree.proof[node * game.seats + each] if known else game.returns(state, each)
-        path.returns[each] = value
-        roots.low[slot], roots.high[slot] = (
-            min(roots.low[slot], value),
-            max(roots.high[slot], value),
-        )
+    if known:
+        for each in range(game.seats):
+            path.returns[each] = tree.proof[node * game.seats + each]
+    else:
+        evaluate(game, state, slot, roots, path, rng, plies - depth)
     back_up(tree, path, depth)
     if policy.solver and seat == OVER and not known:
         prove(game, tree, path, depth)
+
+
+def exploration(roots: Roots, slot: int, policy: Policy) -> float:
+    span: float = roots.high[slot] - roots.low[slot]
+    return policy.exploration * (span / 2 if span > 0 else 1.0)
+
+
+def evaluate(
+    game: Game[Any], state: Any, slot: int, roots: Roots, path: Path, rng: Rng, plies: int
+) -> None:
+    """Play the game out, and leave its returns in `path`."""
+    if game.player(state) != OVER:
+        game.playout(state, rng, plies)
+    for seat in range(game.seats):
+        path.returns[seat] = game.returns(state, seat)
+        roots.low[slot] = min(roots.low[slot], path.returns[seat])
+        roots.high[slot] = max(roots.high[slot], path.returns[seat])
 
 
 def expand(game: Game[Any], state: Any, tree: Tree, node: int, free: int) -> int:
@@ -162,12 +181,12 @@ def expand(game: Game[Any], state: Any, tree: Tree, node: int, free: int) -> int
     return free + count
 
 
-def select(tree: Tree, node: int, exploration: float, rng: Rng) -> int:
+def select(tree: Tree, node: int, weight: float, rng: Rng) -> int:
     """A random untried child, or else the one with the highest upper confidence bound."""
     first, count, tried = tree.first[node], tree.children[node], tree.tried[node]
     if tried < count:
         return try_child(tree, node, first + tried + below(rng, count - tried))
-    scale = exploration * urge(tree.visits[node])
+    scale = weight * urge(tree.visits[node])
     mean, doubt = tree.mean, tree.doubt
     best, best_bound = first, -math.inf
     for child in range(first, first + count):

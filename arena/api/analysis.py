@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 
 from arena.agents.agent import DEFAULT_TIMEOUT, ForfeitError, Player, Views
+from arena.agents.exploitability import Exploitability, of_agent
 from arena.agents.registry import find_entrant
 from arena.api.textfile import read_text
+from arena.games import extensive
 from arena.games.batch import Batch
 from arena.games.errors import InputError
 from arena.games.game import CHANCE, Game
@@ -51,13 +53,38 @@ def analyse(
     """
     Request.checked(seed=seed, timeout=timeout)
     source = find_game(game)
-    rules, entrant = source.build(), find_entrant(agent, source)
+    rules = source.build()
+    entrant = find_entrant(agent, source, rules)
     with source.blamed():
         asked = [_position(rules, where, line, seed) for where, line in _lines(moves, positions)]
         batch = Batch(rules, 1)
         with contextlib.closing(entrant.agent.player(rules)) as player:
             player.act(Views(batch, np.zeros(0, np.int64)))  # Compiles before any clock starts.
             return [_ask(player, batch, *position, seed, timeout) for position in asked]
+
+
+def exploitability(
+    game: str, agent: str, *, samples: int = 100, seed: int = 0, timeout: float = DEFAULT_TIMEOUT
+) -> Exploitability:
+    """What a best response gains against the agent in a small game, averaged over the seats.
+
+    An agent that cannot state its probabilities is asked `samples` times in each situation.
+    """
+    Request.checked(samples=samples, seed=seed, timeout=timeout)
+    source = find_game(game)
+    rules = source.build()
+    with source.blamed():
+        if obstacle := extensive.obstacle(rules):
+            raise InputError(f"{source.identity} has no exact exploitability, as it {obstacle}")
+        try:
+            tree = extensive.unfold(rules)
+        except extensive.TooLargeError as error:
+            problem = f"{source.identity} is too large for exact exploitability: {error}"
+            raise InputError(problem) from None
+        try:
+            return of_agent(tree, find_entrant(agent, source, rules).agent, samples, seed, timeout)
+        except ForfeitError as error:
+            raise InputError(f"the agent gave no move: {error}") from None
 
 
 def _lines(

@@ -40,7 +40,7 @@ def check(game: str, agent: str | None = None, *, timeout: float = DEFAULT_TIMEO
     Request.checked(timeout=timeout)
     source, report = find_game(game), Check()
     if agent:
-        find_entrant(agent, source)  # One that does not load is bad input, like a game's file.
+        find_entrant(agent, source, source.build())  # One that does not load is bad input.
     with _noting(report, source):
         if not agent or Spec.parse(game).file:
             _check_game(source, report)
@@ -74,9 +74,10 @@ def _check_game(source: GameSource, report: Check) -> None:
             "if the game should have ended, `player` must give OVER"
         )
     agents = fitting(game)
-    quick = {"mcts": "mcts:sims=2", "alphabeta": "alphabeta:depth=1"}
+    quick = {"mcts": "mcts:sims=2", "alphabeta": "alphabeta:depth=1", "ismcts": "ismcts:sims=2"}
     if game.compiled:  # The searches compile parts of the rules that random play does not.
-        _trial(source, game, [quick.get(name, name) for name in agents], 1, DEFAULT_TIMEOUT)
+        tried = [name for name in agents if name in quick and (name == "ismcts") == game.secret]
+        _trial(source, game, ["random", *map(quick.__getitem__, tried)], 1, DEFAULT_TIMEOUT)
     report.passed.append(f"agents that can play it: {', '.join(agents)}")
 
 
@@ -109,7 +110,7 @@ def _trial(
     source: GameSource, game: Game[Any], agents: list[str], games: int, timeout: float
 ) -> tuple[Fixtures, Records]:
     """A short gauntlet of the first agent, round by round until a forfeit or the time is up."""
-    entrants = dict(enumerate(find_entrants(agents, source)))
+    entrants = dict(enumerate(find_entrants(agents, source, game)))
     names = {number: entrant.name for number, entrant in entrants.items()}
     schedule = Schedule(game, names, "gauntlet", games, seed=0)
     played: list[tuple[Fixtures, Records]] = []

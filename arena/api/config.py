@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from arena.agents import checkpoints
 from arena.api.textfile import read_text
 from arena.games.errors import InputError, unknown
 from arena.games.specs import Spec
@@ -43,7 +44,8 @@ def read_config(path: Path, known: Collection[str]) -> dict[str, Any]:
 
 def _located(text: str, folder: Path, named: bool = False) -> str:
     spec = Spec.parse(text)
-    if not spec.file:
-        return text
     options = {"name": text.strip()} | spec.options if named else spec.options
+    if not spec.file:
+        is_run = named and checkpoints.is_run(folder / spec.name)
+        return str(Spec(str((folder / spec.name).resolve()), options)) if is_run else text
     return str(replace(spec, file=str(folder / Path(spec.file).expanduser()), options=options))

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from types import NoneType
 from typing import Annotated, Any
 
-from arena.agents.registry import AGENTS, agent_class, fitting
+from arena.agents.registry import AGENTS, LEARNERS, fitting
 from arena.games import specs
 from arena.games.adapters import openspiel
-from arena.games.registry import GAMES, game_options, load_game
+from arena.games.errors import unknown
+from arena.games.registry import GAMES, adapted_games, game_options, load_game
 from arena.games.specs import Parameter, Spec
 
 
@@ -33,9 +34,9 @@ class Listing:
 
 
 def list_games(name: str | None = None) -> list[Listing]:
-    """Our games and then OpenSpiel's, or the one that a spec names."""
+    """Our games and then other libraries', or the one that a spec names."""
     summaries = {key: _summary(game) for key, game in GAMES.items()}
-    summaries |= {f"openspiel/{key}": kind.long_name for key, kind in openspiel.catalogue().items()}
+    summaries |= adapted_games()
     if name is None:
         return [
             Listing(key, text, _options(game_options(Spec(key)))) for key, text in summaries.items()
@@ -51,9 +52,13 @@ def list_games(name: str | None = None) -> list[Listing]:
 
 
 def list_agents(name: str | None = None) -> list[Listing]:
-    """Our agents, or the one named."""
-    agents = AGENTS if name is None else {name: agent_class(Spec.parse(name).name)}
-    return [Listing(key, _summary(a), _options(specs.parameters(a))) for key, a in agents.items()]
+    """Our agents and learners, or the one named."""
+    known: dict[str, type] = {**AGENTS, **LEARNERS}
+    if name is not None:
+        if (key := Spec.parse(name).name) not in known:
+            raise unknown("agent", key, known)
+        known = {key: known[key]}
+    return [Listing(key, _summary(a), _options(specs.parameters(a))) for key, a in known.items()]
 
 
 def _summary(cls: type) -> str:
@@ -67,6 +72,7 @@ def _options(parameters: list[Parameter]) -> list[OptionInfo]:
         kind = typing.get_args(kind)[0] if typing.get_origin(kind) is Annotated else kind
         members = [member for member in typing.get_args(kind) or [kind] if member is not NoneType]
         name = " or ".join(getattr(member, "__name__", str(member)) for member in members)
+        name = "any" if kind is specs.UNTYPED else name
         default = None if parameter.default is inspect.Parameter.empty else parameter.default
         infos.append(
             OptionInfo(parameter.name, name, default, option.help, option.low, option.high)

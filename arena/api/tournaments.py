@@ -6,14 +6,17 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
+from arena.agents import checkpoints
 from arena.api.config import read_config
+from arena.api.training import train
 from arena.games.errors import InputError
 from arena.leagues.plan import Planner, Request
 from arena.leagues.ratings.results import Results
 from arena.leagues.store import Store
 from arena.leagues.tournament import Progress, run_tournament
+from arena.leagues.training import Training
 
 
 def tournament(
@@ -59,9 +62,13 @@ def resume(
     file: str | PathLike[str],
     *,
     workers: int | None = None,
-    progress: Callable[[Progress], None] | None = None,
-) -> Results:
-    """Finish the tournament that was last started in a results file."""
+    progress: Callable[[Any], None] | None = None,
+) -> Results | Training:
+    """Finish the tournament or the training that was last started in a file or folder."""
+    if Path(file).is_dir():
+        run = checkpoints.read_settings(Path(file))
+        length: dict[str, Any] = {"steps": run.steps, "minutes": run.minutes}
+        return train(run.game_spec, run.learner, out=file, progress=progress, **length)
     with Store(Path(file)) as store:
         settings, specs = store.settings(), {e.name: e.spec for e in store.entrants()}
     return tournament(

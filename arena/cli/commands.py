@@ -99,8 +99,30 @@ def tournament(
 
 
 @app.command()
-def resume(file: File, workers: Workers = None, as_json: Json = False) -> None:
-    """Finish a tournament that was stopped."""
+def train(
+    game: Game,
+    learner: Annotated[str, Argument(metavar="LEARNER", help="A learner, such as cfr.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The run's folder, to start or extend.")],
+    minutes: Annotated[float | None, Option(metavar="M", help="Total training time.")] = None,
+    steps: Annotated[int | None, Option(metavar="N", help="Total steps.")] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="[default: 0]")] = None,
+    as_json: Json = False,
+) -> None:
+    """Train a learner; its folder is then an agent."""
+    with _watching() as progress:
+        results = arena.train(
+            game, learner, out=out, steps=steps, minutes=minutes, seed=seed, progress=progress
+        )
+    _show_results(results, as_json)
+
+
+@app.command()
+def resume(
+    file: Annotated[Path, Argument(metavar="FILE_OR_DIR", help="Results, or a training run.")],
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Finish a tournament or training that was stopped."""
     with _watching() as progress:
         results = arena.resume(file, workers=workers, progress=progress)
     _show_results(results, as_json)
@@ -133,11 +155,26 @@ def analyse(
     agent: Annotated[str, Argument(metavar="AGENT", help=_AGENT)],
     moves: Annotated[str | None, Option(metavar="LINE", help='Moves, such as "4 4 3".')] = None,
     positions: Annotated[Path | None, Option(metavar="FILE", help="One such line each.")] = None,
+    exploitability: Annotated[
+        bool, Option("--exploitability", help="Measure the whole policy, in a small game.")
+    ] = False,
+    samples: Annotated[
+        int, Option(metavar="N", help="For that, the moves to ask of a search in each situation.")
+    ] = 100,
     seed: Annotated[int, Option(metavar="N", help="For the agent and for chance.")] = 0,
     timeout: Timeout = 10,
     as_json: Json = False,
 ) -> None:
     """Ask an agent for its move and value in positions."""
+    if exploitability:
+        if moves or positions:
+            raise InputError("--exploitability measures the whole game, so it takes no positions")
+        with contextlib.redirect_stdout(sys.stderr):
+            measured = arena.exploitability(
+                game, agent, samples=samples, seed=seed, timeout=timeout
+            )
+        _show(as_json, vars(measured), lambda pages: pages.exploitability(measured))
+        return
     with contextlib.redirect_stdout(sys.stderr):
         found = arena.analyse(
             game, agent, moves=moves, positions=positions, seed=seed, timeout=timeout
@@ -160,12 +197,7 @@ def check(
     """Test your game or bot, and say what is wrong with it."""
     with contextlib.redirect_stdout(sys.stderr):
         report = arena.check(game, agent, timeout=timeout)
-    if as_json:
-        print(json.dumps({"ok": report.ok} | vars(report)))
-    else:
-        from arena.terminal import pages
-
-        pages.show(pages.check(report))
+    _show(as_json, {"ok": report.ok} | vars(report), lambda pages: pages.check(report))
     raise typer.Exit(0 if report.ok else 1)
 
 
@@ -182,7 +214,7 @@ def agents(name: Name = None, as_json: Json = False) -> None:
 
 
 @contextlib.contextmanager
-def _watching() -> Iterator[Callable[["arena.Progress"], None]]:
+def _watching() -> Iterator[Callable[["arena.Progress | arena.Training"], None]]:
     """Progress, and whatever a user's file prints, goes to standard error."""
     from arena.terminal.live import Watcher
 
@@ -201,21 +233,27 @@ def _anchors(texts: list[str] | None) -> dict[str, float] | None:
     return anchors or None
 
 
-def _show_results(results: "arena.Results", as_json: bool) -> None:
+def _show(as_json: bool, data: object, draw: Callable[[Any], Any]) -> None:
+    """`draw` is handed the module of pages, which JSON need not wait for."""
     if as_json:
-        print(json.dumps(results.to_dict()))
+        print(json.dumps(data, default=str))
     else:
-        from arena.terminal import pages, standings
+        from arena.terminal import pages
 
-        pages.show(standings.page(results))
+        pages.show(draw(pages))
+
+
+def _show_results(results: "arena.Results | arena.Training", as_json: bool) -> None:
+    if isinstance(results, arena.Training):
+        _show(as_json, results.to_dict(), lambda pages: pages.training(results))
+    else:
+        from arena.terminal import standings
+
+        _show(as_json, results.to_dict(), lambda _: standings.page(results))
 
 
 def _show_listings(find: Callable[[Any], list["Listing"]], name: str | None, as_json: bool) -> None:
     with contextlib.redirect_stdout(sys.stderr):
-        listings = find(name)
-    if as_json:
-        print(json.dumps([dataclasses.asdict(listing) for listing in listings], default=str))
-    else:
-        from arena.terminal import pages
-
-        pages.show(pages.details(listings[0]) if name else pages.catalogue(listings))
+        found = find(name)
+    data = [dataclasses.asdict(listing) for listing in found]
+    _show(as_json, data, lambda pages: pages.details(found[0]) if name else pages.catalogue(found))

@@ -18,7 +18,7 @@ def main() -> None:
     except typer.TyperException as error:
         status = _fail(error.format_message(), 2)
     except RunError as error:
-        status = _fail(f"{error}; stored games are kept, and the same command goes on", 1)
+        status = _fail(f"{error}; what was stored is kept, and the same command goes on", 1)
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 0

@@ -1,18 +1,19 @@
-"""Standings while a tournament runs: redrawn on a terminal, and otherwise a line now and then."""
+"""Progress while a run lasts: redrawn on a terminal, and otherwise a line now and then."""
 
 import shlex
 import time
-from typing import TYPE_CHECKING, Self
+from pathlib import Path
+from typing import Self
 
-from rich.console import Group, RenderableType
+from rich.console import Group
 from rich.live import Live
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+from rich.progress import BarColumn, MofNCompleteColumn, TimeRemainingColumn
+from rich.progress import Progress as Bar
 
+from arena.leagues.tournament import Progress
+from arena.leagues.training import Training
 from arena.terminal.pages import console
 from arena.terminal.standings import ranking
-
-if TYPE_CHECKING:
-    import arena
 
 _RATING_SHARE = 0.05
 """Of the run's time, at most, goes to ratings that are only shown."""
@@ -21,11 +22,12 @@ _RATING_SHARE = 0.05
 class Watcher:
     def __init__(self) -> None:
         self._console = console(stderr=True)
-        columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-        self._bar = Progress(*columns, console=self._console)
-        self._task = self._bar.add_task("Starting (a new game is compiled first)", total=None)
-        self._live = Live(self._bar, console=self._console, transient=True, refresh_per_second=4)
-        self._last: arena.Progress | None = None
+        columns = "Games", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+        self._bar = Bar(*columns, console=self._console)
+        self._task = self._bar.add_task("")
+        starting = "Starting; on first use a game is compiled, which takes some seconds."
+        self._live = Live(starting, console=self._console, transient=True, refresh_per_second=4)
+        self._last: Progress | Training | None = None
         self._due = 0.0
 
     def __enter__(self) -> Self:
@@ -33,30 +35,35 @@ class Watcher:
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         self._live.stop()
-        if kind is KeyboardInterrupt and self._last and self._last.out.exists():
-            command = f"arena resume {shlex.quote(str(self._last.out))}"
-            self._console.print(f"Stopped after {self._last.done:,} games. Go on with: {command}")
+        if kind is KeyboardInterrupt and self._last and Path(_place(self._last)).exists():
+            command = shlex.join(["arena", "resume", _place(self._last)])
+            self._console.print(f"Stopped at {_line(self._last)}. Go on with: {command}")
 
-    def update(self, progress: "arena.Progress") -> None:
+    def update(self, progress: Progress | Training) -> None:
         first, self._last, now = not self._last, progress, time.monotonic()
         if not self._console.is_terminal:
             if not first and now >= self._due:
-                self._console.print(
-                    f"{progress.done:,} of {progress.total:,} games in {progress.out}"
-                )
+                self._console.print(f"{_line(progress)}, in {_place(progress)}")
                 self._due = now + 10
         elif first:
             self._live.start()
+        elif isinstance(progress, Training):
+            self._live.update(_line(progress))
         else:
-            self._bar.update(
-                self._task, description="Games", completed=progress.done, total=progress.total
-            )
+            self._bar.update(self._task, completed=progress.done, total=progress.total)
             if now >= self._due:
-                self._live.update(self._page(progress))
+                table = ranking(progress.results(), most=max(1, self._console.height - 6))
+                self._live.update(Group(table, "", self._bar, f"Storing in {progress.out}"))
                 # The first rating also waits for imports, and says nothing about the next.
                 spent = time.monotonic() - now if self._due else 0
                 self._due = now + max(0.5, spent / _RATING_SHARE)
 
-    def _page(self, progress: "arena.Progress") -> RenderableType:
-        rows = max(1, self._console.height - 6)
-        return Group(ranking(progress.results(), rows), "", self._bar, f"Storing in {progress.out}")
+
+def _place(progress: Progress | Training) -> str:
+    return progress.agent if isinstance(progress, Training) else str(progress.out)
+
+
+def _line(progress: Progress | Training) -> str:
+    if isinstance(progress, Training):
+        return f"{progress.steps:,} steps after {progress.seconds:.0f} s"
+    return f"{progress.done:,} of {progress.total:,} games"

@@ -4,7 +4,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from arena.leagues.ratings.results import Results
+from arena.leagues.ratings.results import Results, Standing
 from arena.terminal.pages import table
 
 _CROSS_TABLE_ENTRANTS = 12
@@ -22,14 +22,15 @@ def page(results: Results) -> Group:
             f"{match.first} against the other: {match.elo:+.1f} ± {match.error:.1f} Elo, "
             f"likelihood of superiority {match.los:.1f}%"
         )
-    advantage = results.seat_advantage
+    advantage = results.seat_advantage if any(results.seat_advantage) else []
     if len(advantage) == 2:
         parts.append(f"The first seat is worth {round(advantage[0] - advantage[1]):+} Elo.")
     elif len(advantage) > 2:
         parts.append(
             "The seats are worth " + ", ".join(f"{round(a):+}" for a in advantage) + " Elo."
         )
-    parts.append(Text(f"Model: {results.model}.", "dim"))
+    if len(results.standings) > 1:
+        parts.append(Text(f"Model: {results.model}.", "dim"))
     parts += [Text(notice, "yellow") for notice in results.notices]
     if results.out:
         parts.append(f"Stored in {results.out}")
@@ -37,21 +38,35 @@ def page(results: Results) -> Group:
 
 
 def ranking(results: Results, most: int | None = None) -> Table:
-    headers = "#", "Entrant", "Elo", "95%", "Games", "Points", "Score", "Return", "Forfeits"
-    grid = table(*headers, left=(1,))
+    """What the order rests on comes first."""
+    by_return, alone = results.order == "mean_return", len(results.standings) == 1
+    headers = ["Return", "95%"] * by_return + ["Elo", "95%"] * (not alone) + ["Games"]
+    headers += ["Score"] * (not alone) + ["Points", "Return"] * (not by_return)
+    grid = table("#", "Entrant", *headers, "Forfeits", left=(1,))
     for rank, row in enumerate(results.standings[:most], 1):
+        cells: list[RenderableType] = []
+        if by_return:
+            cells += _mean_return(row)
+        if not alone:
+            cells += (
+                Text(str(round(row.elo)), "" if by_return else "bold"),
+                f"±{row.high - row.elo:.0f}",
+            )
+        cells.append(f"{row.games:,}")
+        if not alone:
+            cells.append(f"{row.points / row.games:.1%}" if row.games else "")
+        if not by_return:
+            cells += f"{row.points:,.1f}", f"{row.mean_return:+z.2f}"
         grid.add_row(
-            str(rank),
-            row.name,
-            Text(f"{round(row.elo)}", "bold"),
-            f"±{(row.high - row.low) / 2:.0f}",
-            f"{row.games:,}",
-            f"{row.points:,.1f}",
-            f"{row.points / row.games:.1%}" if row.games else "",
-            f"{row.mean_return:+z.2f}",
-            Text(f"{row.forfeits:,}", "red" if row.forfeits else ""),
+            str(rank), row.name, *cells, Text(f"{row.forfeits:,}", "red" * bool(row.forfeits))
         )
     return grid
+
+
+def _mean_return(row: Standing) -> tuple[Text, str]:
+    digits = 3 if abs(row.mean_return) < 10 else 2 if abs(row.mean_return) < 100 else 1
+    margin = "" if row.return_high is None else f"±{row.return_high - row.mean_return:.{digits}f}"
+    return Text(f"{row.mean_return:+z,.{digits}f}", "bold"), margin
 
 
 def cross_table(results: Results) -> Table:

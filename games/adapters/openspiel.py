@@ -16,8 +16,19 @@ from arena.games.process import Child, ChildDiedError, limit_memory
 from arena.games.rng import Rng, below, digest, streams, uniform
 from arena.games.specs import Parameter
 
+NATIVE = pyspiel.Game
 _TYPE = pyspiel.GameType
 _SEATS = {int(pyspiel.PlayerId.CHANCE): CHANCE, int(pyspiel.PlayerId.TERMINAL): OVER}
+_PARTNERSHIPS = {"bridge", "euchre", "spades", "tiny_bridge_4p"}
+_UNLIKE_ROLES = {"sheriff"}
+_RESAMPLINGS = dict.fromkeys(
+    ("bargaining", "euchre", "kuhn_poker", "leduc_poker", "oh_hell", "universal_poker"), 1
+) | {"gin_rummy": 60}
+"""Games whose `resample_from_infostate` is sound, and how many calls forget the true state.
+
+Gin rummy's shuffles the cards from their true order, which fades within about ten calls, and it
+keeps the true history.
+"""
 _TRIAL_SECONDS = 20
 _TRIAL_PLIES = 300
 _TRIAL_BYTES = 4 << 30
@@ -35,7 +46,10 @@ class OpenSpiel(Game[Any]):
         self.actions = max(game.num_distinct_actions(), game.max_chance_outcomes())
         self.return_range = (game.min_utility(), game.max_utility())
         self.chance = kind.chance_mode != _TYPE.ChanceMode.DETERMINISTIC
-        self.hidden = kind.information != _TYPE.Information.PERFECT_INFORMATION
+        self.hidden = _hides(kind)
+        self.unlike_roles = kind.short_name in _UNLIKE_ROLES
+        if kind.short_name in _PARTNERSHIPS:
+            self.teams = (0, 1, 0, 1)
         if kind.utility == _TYPE.Utility.IDENTICAL:
             self.teams = (0,) * self.seats
         # Some games understate their length, and none counts chance's moves in it.
@@ -78,6 +92,10 @@ class OpenSpiel(Game[Any]):
         if self._tensor:
             np.asarray(out)[:] = self._tensor(self.native(state), seat)
 
+    def view_key(self, state: Any, seat: int) -> int:
+        moves = self.choices(state) if self.player(state) == seat else None
+        return digest(repr((seat, self.text(state, seat), moves)).encode()) >> 1
+
     def random_action(self, state: Any, rng: Rng) -> int:
         if self.chance and self.player(state) == CHANCE:
             left = uniform(rng)
@@ -108,7 +126,7 @@ class OpenSpiel(Game[Any]):
         # Never `str(state)`, which shows hidden cards; and some observations show too much.
         kind, native = self._kind, self.native(state)
         if kind.provides_information_state_string and (
-            self.hidden or not kind.provides_observation_string
+            self.secrecy or not kind.provides_observation_string
         ):
             return str(native.information_state_string(seat))
         return str(native.observation_string(seat))
@@ -117,8 +135,10 @@ class OpenSpiel(Game[Any]):
 @dataclass
 class Held:
     native: Any
-    committed: list[int] = field(default_factory=list)
-    """The actions chosen so far, by seat, when all seats move at once."""
+    committed: dict[int, int] = field(default_factory=dict)
+    """The actions chosen so far, when all seats move at once."""
+    first: int = 0
+    """The seat that commits first."""
 
 
 class HeldOpenSpiel(OpenSpiel):
@@ -135,25 +155,53 @@ class HeldOpenSpiel(OpenSpiel):
         return Held(super().start())
 
     def player(self, state: Held) -> int:
-        at_once = state.native.is_simultaneous_node()
-        return len(state.committed) if at_once else super().player(state.native)
+        if self.simultaneous and state.native.is_simultaneous_node():
+            return (state.first + len(state.committed)) % self.seats
+        return super().player(state.native)
 
     def choices(self, state: Held) -> list[int]:
-        if state.native.is_simultaneous_node():
-            return state.native.legal_actions(len(state.committed)) or [0]  # 0 if it sits out.
+        if self.simultaneous and state.native.is_simultaneous_node():
+            return state.native.legal_actions(self.player(state)) or [0]  # 0 if it sits out.
         return super().choices(state.native)
 
     def apply(self, state: Held, action: int) -> None:
-        if not state.native.is_simultaneous_node():
+        if not self.simultaneous or not state.native.is_simultaneous_node():
             state.native.apply_action(action)
             return
-        state.committed.append(action)
+        state.committed[self.player(state)] = action
         if len(state.committed) == self.seats:
-            state.native.apply_actions(state.committed)
-            state.committed = []
+            state.native.apply_actions([state.committed[seat] for seat in range(self.seats)])
+            state.committed, state.first = {}, 0
 
     def copy(self, state: Held) -> Held:
-        return Held(state.native.clone(), state.committed[:])
+        return Held(state.native.clone(), state.committed.copy(), state.first)
+
+
+class SimultaneousOpenSpiel(HeldOpenSpiel):
+    """A game that hides nothing but the moves being chosen."""
+
+    def conceal(self, state: Held, seat: int) -> None:
+        state.committed, state.first = {}, seat
+
+    def determinize(self, state: Held, seat: int, rng: Rng) -> None:
+        """With the others' moves taken back, nothing is left to guess."""
+
+
+class ResampledOpenSpiel(HeldOpenSpiel):
+    """A game of which OpenSpiel samples worlds. One fixed sample stands for the concealed state."""
+
+    def __init__(self, game: Any) -> None:
+        super().__init__(game)
+        self._resamplings = _RESAMPLINGS[self._kind.short_name]
+        self.shareable = self._resamplings == 1
+
+    def conceal(self, state: Held, seat: int) -> None:
+        rng = streams(0).data
+        for _ in range(self._resamplings):
+            self.determinize(state, seat, rng)
+
+    def determinize(self, state: Held, seat: int, rng: Rng) -> None:
+        state.native = state.native.resample_from_infostate(seat, lambda: uniform(rng))
 
 
 class SelfSeededOpenSpiel(HeldOpenSpiel):
@@ -166,12 +214,25 @@ class SelfSeededOpenSpiel(HeldOpenSpiel):
         state.native = pyspiel.load_game(self._kind.short_name, parameters).new_initial_state()
 
 
+def _hides(kind: Any) -> bool:
+    """Whether more is hidden than the moves being chosen at once."""
+    one_shot = kind.information == _TYPE.Information.ONE_SHOT
+    if one_shot and kind.dynamics == _TYPE.Dynamics.SIMULTANEOUS:
+        return False
+    return bool(kind.information != _TYPE.Information.PERFECT_INFORMATION)
+
+
 def load(name: str, options: dict[str, Any]) -> OpenSpiel:
-    game = pyspiel.load_game(name, options)
+    return adapt(pyspiel.load_game(name, options))
+
+
+def adapt(game: Any) -> OpenSpiel:
     kind = game.get_type()
     if kind.chance_mode == _TYPE.ChanceMode.SAMPLED_STOCHASTIC:
         return SelfSeededOpenSpiel(game)
-    return HeldOpenSpiel(game) if kind.dynamics == _TYPE.Dynamics.SIMULTANEOUS else OpenSpiel(game)
+    if kind.dynamics == _TYPE.Dynamics.SIMULTANEOUS:
+        return HeldOpenSpiel(game) if _hides(kind) else SimultaneousOpenSpiel(game)
+    return ResampledOpenSpiel(game) if kind.short_name in _RESAMPLINGS else OpenSpiel(game)
 
 
 @functools.cache

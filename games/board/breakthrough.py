@@ -90,4 +90,4 @@ class Breakthrough(Grid[Stones]):
         return "".join(diagram.square(self.rows - 1 - row, column) for row, column in places)
 
     def text(self, state: Stones, seat: int) -> str:
-        return diagram.lettered(self.marks(state), upward=True)
+        return diagram.lettered(self.marks(state, seat), upward=True)

@@ -62,6 +62,10 @@ class Grid(Game[Board]):
         state.over, state.result = won, won * (1 - 2 * state.turn)
         state.turn ^= 1
 
+    def visible(self, state: Board, seat: int) -> int:
+        """The stones that the seat can see."""
+        return state.mine | state.theirs
+
     def edge(self, state: Board) -> float:
         """How far the mover seems ahead, where 1 is a clear lead."""
         raise NotImplementedError
@@ -89,7 +93,7 @@ class Grid(Game[Board]):
         """Three planes: the seat's stones, its opponent's, and ones if it is the second seat."""
         cells = self.rows * self.columns
         own = state.mine if seat == state.turn else state.theirs
-        other = own ^ state.mine ^ state.theirs
+        other = self.visible(state, seat) & ~own
         for i in range(cells):
             bit = self.one << i // self.columns * self.stride + i % self.columns
             out[i], out[cells + i], out[2 * cells + i] = own & bit != 0, other & bit != 0, seat
@@ -98,11 +102,12 @@ class Grid(Game[Board]):
         return diagram.square(*divmod(action, self.columns))
 
     def text(self, state: Board, seat: int) -> str:
-        return diagram.lettered(self.marks(state))
+        return diagram.lettered(self.marks(state, seat))
 
-    def marks(self, state: Board) -> list[str]:
+    def marks(self, state: Board, seat: int) -> list[str]:
         """A string a row: x for the first seat, o for the second."""
         first, second = (state.theirs, state.mine) if state.turn else (state.mine, state.theirs)
+        first, second = first & self.visible(state, seat), second & self.visible(state, seat)
         return [
             "".join(
                 "x" if first >> cell & 1 else "o" if second >> cell & 1 else "."

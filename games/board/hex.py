@@ -74,4 +74,4 @@ class Hex(Grid[Stones]):
         return (theirs - self.distance(state.mine, state.theirs, state.turn)) / 3
 
     def text(self, state: Stones, seat: int) -> str:
-        return diagram.lettered(self.marks(state), slant=True)
+        return diagram.lettered(self.marks(state, seat), slant=True)

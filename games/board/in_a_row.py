@@ -8,7 +8,7 @@
 from typing import Annotated
 
 from arena.games.board import diagram
-from arena.games.board.grid import Grid, Stones
+from arena.games.board.grid import Board, Grid, Stones
 from arena.games.errors import InputError
 from arena.games.game import compiled
 from arena.games.jit.bits import Bits
@@ -19,7 +19,7 @@ Columns = Annotated[int, Option("Columns of the board", 1, 19)]
 Connect = Annotated[int, Option("Stones in a line that win", 2, 19)]
 
 
-class InARow(Grid[Stones]):
+class InARow(Grid[Board]):
     def __init__(self, rows: int, columns: int, connect: int) -> None:
         if connect > max(rows, columns):
             raise InputError(f"connect={connect} does not fit {rows} rows and {columns} columns")
@@ -28,24 +28,20 @@ class InARow(Grid[Stones]):
         self.steps = (1, self.stride - 1, self.stride, self.stride + 1)
         self.width = Bits(1 << self.stride + 1)  # A bitboard must be wider than any shift of it.
 
-    def start(self) -> Stones:
-        return Stones()
-
     def lines(self, cells: int, step: int) -> int:
         """The lowest cell of each winning line, in one direction, that lies within `cells`."""
         for _ in range(self.connect - 1):
             cells &= cells >> step
         return cells
 
-    def landing(self, state: Stones, action: int) -> int:
-        return self.bit_of(action)
-
-    def apply(self, state: Stones, action: int) -> None:
-        mine = state.mine | self.landing(state, action)
+    def has_line(self, stones: int) -> bool:
         lines = 0
         for step in self.steps:
-            lines |= self.lines(mine, step)
-        self.hand_over(state, mine, state.theirs, lines != 0)
+            lines |= self.lines(stones, step)
+        return lines != 0
+
+    def place(self, state: Board, stone: int) -> None:
+        self.hand_over(state, state.mine | stone, state.theirs, self.has_line(state.mine | stone))
         state.over |= state.mine | state.theirs == self.board
 
     def promise(self, own: int, other: int) -> int:
@@ -62,14 +58,14 @@ class InARow(Grid[Stones]):
             score += one.bit_count() + 3 * two.bit_count() + 9 * three.bit_count()
         return score
 
-    def edge(self, state: Stones) -> float:
+    def edge(self, state: Board) -> float:
         return (
             self.promise(state.mine, state.theirs) - self.promise(state.theirs, state.mine)
         ) / 40
 
 
 @compiled
-class TicTacToe(InARow):
+class TicTacToe(InARow[Stones]):
     """Tic-tac-toe, or any m,n,k-game. Moves are squares: a1 is top left."""
 
     opening_plies = 2
@@ -77,15 +73,24 @@ class TicTacToe(InARow):
     def __init__(self, *, rows: Rows = 3, columns: Columns = 3, connect: Connect = 3) -> None:
         super().__init__(rows, columns, connect)
 
+    def start(self) -> Stones:
+        return Stones()
+
+    def apply(self, state: Stones, action: int) -> None:
+        self.place(state, self.bit_of(action))
+
 
 @compiled
-class ConnectFour(InARow):
+class ConnectFour(InARow[Stones]):
     """Connect Four. Moves are columns, from 1."""
 
     def __init__(self, *, rows: Rows = 6, columns: Columns = 7, connect: Connect = 4) -> None:
         super().__init__(rows, columns, connect)
         self.actions = columns
         self.top, self.bottom, self.left = self.row(0), self.row(-1), self.column(0)
+
+    def start(self) -> Stones:
+        return Stones()
 
     def targets(self, state: Stones) -> int:
         """Stones enter at the top row, whose cells are numbered like the columns."""
@@ -94,12 +99,12 @@ class ConnectFour(InARow):
     def action_at(self, cell: int) -> int:
         return cell
 
-    def landing(self, state: Stones, action: int) -> int:
+    def apply(self, state: Stones, action: int) -> None:
         filled = state.mine | state.theirs
-        return (filled >> self.stride | self.bottom) & ~filled & self.left << action
+        self.place(state, (filled >> self.stride | self.bottom) & ~filled & self.left << action)
 
     def action_name(self, action: int) -> str:
         return str(action + 1)
 
     def text(self, state: Stones, seat: int) -> str:
-        return diagram.numbered(self.marks(state))
+        return diagram.numbered(self.marks(state, seat))

@@ -39,19 +39,10 @@ def specialise(function: FunctionType, game: Game[Any]) -> Callable[..., Any]:
     layout = Layout(game)
     rules = Reach(game, (getattr(game, name).__func__ for name in RULES))
     kernel = Reach(game, (function,))
-    name = _digest(rules.digest, layout.fields, layout.size, game.actions)
+    name = _digest(rules.digest, layout.fields, layout.size, game.actions, game.observation_size)
     _games[name] = game, layout
-    for reach in (rules, kernel):
-        _declare(reach)
-
-    scope = {"__name__": __name__, "function": function, "enter": _entrance(RulesType(name))}
-    entry = FunctionType(_entry.__code__, scope)
-    # A cache file of its own: Numba's index is not safe when two processes add different entries.
-    version = _digest(name, kernel.digest, numba.config.BOUNDSCHECK)
-    entry.__qualname__ = f"{function.__name__}_{version}"
-    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, _nrt=False)(entry)
-    with contextlib.suppress(RuntimeError):  # No folder can be written.
-        dispatcher.enable_caching()
+    _declare(rules)
+    dispatcher = _dispatcher(function, kernel, RulesType(name))
 
     def call(*args: Any) -> Any:
         try:
@@ -62,8 +53,25 @@ def specialise(function: FunctionType, game: Game[Any]) -> Callable[..., Any]:
     return call
 
 
-def _entry(packed, *args):
-    return function(*enter(packed, args))  # type: ignore[name-defined]  # noqa: F821
+def compile_routine(function: FunctionType) -> Callable[..., Any]:
+    return _dispatcher(function, Reach(None, (function,)), None)
+
+
+def _dispatcher(function: FunctionType, reach: Reach, rules: Any) -> Callable[..., Any]:
+    _declare(reach)
+    scope = {"__name__": __name__, "function": function, "enter": _entrance(rules)}
+    entry = FunctionType(_entry.__code__, scope)
+    # A cache file of its own: Numba's index is not safe when two processes add different entries.
+    version = _digest(str(rules), reach.digest, numba.config.BOUNDSCHECK)
+    entry.__qualname__ = f"{function.__name__}_{version}"
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, _nrt=False)(entry)
+    with contextlib.suppress(RuntimeError):  # No folder can be written.
+        dispatcher.enable_caching()
+    return dispatcher  # type: ignore[no-any-return]
+
+
+def _entry(*args):
+    return function(*enter(args))  # type: ignore[name-defined]  # noqa: F821
 
 
 def _digest(*facts: object) -> str:
@@ -167,7 +175,13 @@ class _BitsAttributes(templates.AttributeTemplate):
         return types.int64()
 
 
+@templates.infer_getattr
+class _IntegerAttributes(_BitsAttributes):
+    key = types.int64
+
+
 @extending.lower_builtin("bits.bit_count", BitsType)
+@extending.lower_builtin("bits.bit_count", types.int64)
 def _bit_count(context, builder, signature, args):
     return builder.trunc(builder.ctpop(args[0]), _WORD)
 
@@ -187,9 +201,7 @@ def _deposit(context, bits, skip):
 def _nth_in_word(bits, skip):
     """One instruction where the processor has it: the loop's exit is hard to predict."""
     features = numba.core.registry.cpu_target.target_context.codegen().magic_tuple()[2]
-    if isinstance(bits, BitsType) and "+bmi2" in features:
-        return lambda bits, skip: _deposit(bits, skip)
-    return nth_in_word
+    return (lambda bits, skip: _deposit(bits, skip)) if "+bmi2" in features else nth_in_word
 
 
 # States
@@ -277,18 +289,23 @@ def _forward(kind):
 
 
 def _entrance(rules):
-    """An intrinsic that puts the game before the arguments, and sees packed words as states."""
-    states = ForwardArray(types.Array(_state_type(_games[rules.digest][1]), 1, "C"))
-
-    def build(context, builder, signature, args):
-        packed = context.make_array(signature.args[0])(context, builder, args[0])
-        view = _array(context, builder, states, packed.data, builder.extract_value(packed.shape, 0))
-        values = [context.get_dummy_value(), view, *cgutils.unpack_tuple(builder, args[1])]
-        return context.make_tuple(builder, signature.return_type, values)
+    """An intrinsic that puts any game before the arguments, and sees packed words as states."""
 
     @extending.intrinsic
-    def enter(context, packed, rest):
-        return types.Tuple([rules, states, *_forward(rest)])(packed, rest), build
+    def enter(context, given):
+        if rules is None:
+            return _forward(given)(given), lambda context, builder, signature, args: args[0]
+        states = ForwardArray(types.Array(_state_type(_games[rules.digest][1]), 1, "C"))
+
+        def build(context, builder, signature, args):
+            words, *rest = cgutils.unpack_tuple(builder, args[0])
+            packed = context.make_array(given[0])(context, builder, words)
+            count = builder.extract_value(packed.shape, 0)
+            view = _array(context, builder, states, packed.data, count)
+            values = [context.get_dummy_value(), view, *rest]
+            return context.make_tuple(builder, signature.return_type, values)
+
+        return types.Tuple([rules, states, *_forward(given)[1:]])(given), build
 
     return enter
 
@@ -338,6 +355,10 @@ class _RulesAttributes(templates.AttributeTemplate):
     @templates.bound_function("rules.move_buffer")
     def resolve_move_buffer(self, rules, args, kws):
         return types.int64[::1]()
+
+    @templates.bound_function("rules.observation_buffer")
+    def resolve_observation_buffer(self, rules, args, kws):
+        return types.float32[::1]()
 
     def generic_resolve(self, rules, name):
         value = _constant(rules, name)
@@ -394,4 +415,11 @@ def _move_buffer(context, builder, signature, args):
     length = _constant(signature.args[0], "actions")
     with builder.goto_entry_block():
         data = builder.alloca(ir.ArrayType(_WORD, length))  # Not zeroed, unlike `alloca_once`.
+    return _array(context, builder, signature.return_type, data, _WORD(length))
+
+
+@extending.lower_builtin("rules.observation_buffer", RulesType)
+def _observation_buffer(context, builder, signature, args):
+    length = _constant(signature.args[0], "observation_size")
+    data = cgutils.alloca_once(builder, ir.ArrayType(ir.FloatType(), length), zfill=True)
     return _array(context, builder, signature.return_type, data, _WORD(length))

@@ -1,6 +1,7 @@
 """Kernels: functions over many states that run compiled or interpreted, as the game does."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from types import FunctionType
 from typing import Any, Concatenate, Generic, ParamSpec, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
@@ -36,6 +37,13 @@ class States:
             for slot in slots:
                 self.slots[slot] = self._game.start()
 
+    def take(self, source: "States", slots: NDArray[np.int64]) -> None:
+        """Fill the first slots with copies of these."""
+        if self._layout:
+            self.slots[: len(slots)] = source.slots[slots]
+        else:
+            self.slots[: len(slots)] = [self._game.copy(source.slots[slot]) for slot in slots]
+
     def __getitem__(self, slot: int) -> Any:
         """The state as a Python object, to be read and not changed."""
         return self._layout.unpack(self.slots[slot]) if self._layout else self.slots[slot]
@@ -62,6 +70,23 @@ class Kernel(Generic[Arguments, Result]):
             assert isinstance(self._function, FunctionType)
             self._compiled[game] = backend.specialise(self._function, game)
         return self._compiled[game](states.slots, *args)
+
+
+class Routine(Generic[Arguments, Result]):
+    """Decorates a function of numbers and arrays alone, which is always compiled."""
+
+    def __init__(self, function: Callable[Arguments, Result]) -> None:
+        self._function = function
+
+    @cached_property
+    def _compiled(self) -> Callable[..., Result]:
+        from arena.games.jit import backend
+
+        assert isinstance(self._function, FunctionType)
+        return backend.compile_routine(self._function)
+
+    def __call__(self, *args: Arguments.args, **_: Arguments.kwargs) -> Result:
+        return self._compiled(*args)
 
 
 def columns(table: type[Columns], length: int, kinds: Mapping[str, type]) -> Columns:

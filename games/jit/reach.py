@@ -20,7 +20,7 @@ _KNOWN_TO_NUMBA = sys.stdlib_module_names - {"__main__"} | {"numba", "numpy", "s
 class Reach:
     """What the given functions use, through globals, closures, modules and the game."""
 
-    def __init__(self, game: Game[Any], roots: Iterable[FunctionType]) -> None:
+    def __init__(self, game: Game[Any] | None, roots: Iterable[FunctionType]) -> None:
         self.functions: set[FunctionType] = set()
         self._game = game
         self._hash = hashlib.sha256()
@@ -53,7 +53,7 @@ class Reach:
         value = getattr(self._game, name, None)
         if not inspect.ismethod(value):
             self._value(value, ())
-        elif name not in ("copy", "key", "move_buffer"):
+        elif name not in ("copy", "key", "move_buffer", "observation_buffer"):
             self._value(value.__func__, ())
 
     def _value(self, value: object, names: Iterable[str]) -> None:

@@ -16,7 +16,7 @@ _BLOCK_GAMES = 50_000
 
 
 class Comparisons(NamedTuple):
-    """One row for each two teams that met, or that played one seed of a solo game."""
+    """One row for each two teams that met, or that had one role on one seed."""
 
     first: NDArray[np.int16]
     """The entrant with the lower number."""
@@ -59,25 +59,44 @@ def blocks(outcomes: Outcomes) -> Iterator[Outcomes]:
         yield take(outcomes, rows)
 
 
-def by_side(outcomes: Outcomes, teams: Sequence[int]) -> Sides:
-    team_of, sides = np.array(teams), np.arange(max(teams) + 1)
-    members = team_of[:, None] == sides
-    guilty = np.where(outcomes.forfeit == NOBODY, NOBODY, team_of[outcomes.forfeit])
-    entrants = outcomes.players[:, members.argmax(axis=0)]
-    return Sides(entrants, outcomes.returns @ members, guilty[:, None] == sides)
+def worst_returns(outcomes: Outcomes, teams: Sequence[int]) -> Floats:
+    """By side. A forfeit counts as no more, so that it cannot pay where returns have no floor."""
+    if (outcomes.forfeit == NOBODY).all():
+        return np.zeros(max(teams) + 1)
+    return (outcomes.returns @ _members(teams)).min(axis=0)  # type: ignore[no-any-return]
 
 
-def compare(outcomes: Outcomes, sides: Sides, entrants: int) -> tuple[Comparisons, Rounds]:
-    """Teams are compared within a game. With one team, games on one seed are compared."""
+def by_side(outcomes: Outcomes, teams: Sequence[int], worst: Floats) -> Sides:
+    members = _members(teams)
+    forfeited = members[outcomes.forfeit] & (outcomes.forfeit != NOBODY)[:, None]
+    returns = np.where(forfeited, worst, outcomes.returns @ members)
+    return Sides(outcomes.players[:, members.argmax(axis=0)], returns, forfeited)
+
+
+def _members(teams: Sequence[int]) -> NDArray[np.bool_]:
+    """[seats, sides]"""
+    return np.array(teams)[:, None] == np.arange(max(teams) + 1)  # type: ignore[no-any-return]
+
+
+def compare(
+    outcomes: Outcomes, sides: Sides, entrants: int, unlike_roles: bool
+) -> tuple[Comparisons, Rounds]:
+    """Teams are compared within a game, or else with whoever had their role on the same seed."""
     count = sides.entrants.shape[1]
-    one, other = (
-        _in_one_game(len(outcomes.seed), count) if count > 1 else _on_one_seed(outcomes.seed)
-    )
+    if count == 1:
+        one, other = _alike(outcomes.seed)
+    elif unlike_roles:
+        round_keys = mix(outcomes.seed, outcomes.pairing)
+        one, other = _alike(mix(round_keys[:, None], np.arange(count)).ravel())
+    else:
+        one, other = _in_one_game(len(outcomes.seed), count)
     who = sides.entrants.ravel().astype(np.int16)
     rivals = who[one] != who[other]
     one, other = np.where(who[one] < who[other], [one, other], [other, one])[:, rivals]
 
-    merit = np.where(sides.forfeited, -np.inf, sides.returns).ravel()  # A forfeit ranks last.
+    # A forfeit ranks last, and its one opponent first.
+    merit = np.where(sides.forfeited[:, ::-1] & (count == 2), np.inf, sides.returns)
+    merit = np.where(sides.forfeited, -np.inf, merit).ravel()
     score = np.where(merit[one] == merit[other], 0.5, merit[one] > merit[other])
     (game, side), (other_game, other_side) = np.divmod(one, count), np.divmod(other, count)
     sample = np.unique(outcomes.seed, return_inverse=True)[1].astype(np.int32)[game]
@@ -106,11 +125,12 @@ def _in_one_game(games: int, sides: int) -> Ints:
     return (places[:, None, :] + np.arange(games)[:, None] * sides).reshape(2, -1)  # type: ignore[no-any-return]
 
 
-def _on_one_seed(seeds: Ints) -> Ints:
-    order = np.argsort(seeds, kind="stable")
+def _alike(keys: Ints) -> Ints:
+    """[2, comparisons]: the indices of every two equal keys."""
+    order = np.argsort(keys, kind="stable")
     found = [np.zeros((2, 0), np.int64)]
     for gap in itertools.count(1):
-        same = seeds[order[gap:]] == seeds[order[:-gap]]
+        same = keys[order[gap:]] == keys[order[:-gap]]
         if not same.any():
             break
         found.append(np.array([order[:-gap][same], order[gap:][same]]))

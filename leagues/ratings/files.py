@@ -41,9 +41,7 @@ def rate_files(paths: Sequence[Path], anchors: Mapping[str, float]) -> Results:
     verify_anchors(anchors, names)
     keys = mix(outcomes.seed, outcomes.fingerprint, *outcomes.players.T)
     distinct = np.sort(np.unique(keys, return_index=True)[1])
-    lead = names.index(first.entrants[0])
-    run = Run(first.game, names, first.teams, first.deterministic, lead, incidents)
-    results = rate(run, take(outcomes, distinct), anchors)
+    results = rate(Run.of(first, names, incidents), take(outcomes, distinct), anchors)
     if copies := len(keys) - len(distinct):
         notice = f"{copies:,} games stand in more than one file, and are counted once."
         results = replace(results, notices=[notice, *results.notices])

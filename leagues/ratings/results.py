@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, is_dataclass
 from typing import Any
 
+from arena.leagues.store import Settings
+
 MODEL = (
     "Bradley-Terry; a draw is half a win; seat advantage fitted; weak prior; "
     "95% intervals with each round as one sample"
@@ -24,6 +26,9 @@ class Standing:
     forfeits: int
     mean_return: float
     """Summed over a team's seats, and averaged over the teams and games played."""
+    return_low: float | None
+    """With `return_high`, its 95% interval, where the margin matters and two rounds differ."""
+    return_high: float | None
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,8 @@ class Results:
     games: int
     standings: list[Standing]
     """Best first."""
+    order: str
+    """What best means: "elo", or "mean_return" where the margin matters."""
     cross_table: CrossTable
     seat_advantage: list[float]
     """In Elo points, for each team, around a mean of 0."""
@@ -80,7 +87,16 @@ class Run:
     """By entrants' numbers."""
     teams: Sequence[int]
     deterministic: bool
+    scored: bool = False
+    unlike_roles: bool = False
     lead: int = 0
     """The entrant from whose side a match is told."""
     incidents: Counter[tuple[str | None, str]] = field(default_factory=Counter)
     """Games that the rules did not finish, by who forfeited, if anyone, and the reason."""
+
+    @classmethod
+    def of(
+        cls, settings: Settings, names: list[str], incidents: Counter[tuple[str | None, str]]
+    ) -> "Run":
+        traits = settings.teams, settings.deterministic, settings.scored, settings.unlike_roles
+        return cls(settings.game, names, *traits, names.index(settings.entrants[0]), incidents)

@@ -7,21 +7,30 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from arena.leagues.ratings import bradley_terry
-from arena.leagues.ratings.comparisons import Floats, Sides, blocks, by_side, compare, novelty
+from arena.leagues.ratings.comparisons import (
+    Floats,
+    blocks,
+    by_side,
+    compare,
+    novelty,
+    worst_returns,
+)
 from arena.leagues.ratings.match import match
 from arena.leagues.ratings.results import CrossTable, Results, Run, Standing
+from arena.leagues.ratings.totals import Totals
 from arena.leagues.records import Outcomes, join
 
 
 def rate(run: Run, outcomes: Outcomes, anchors: Mapping[str, float]) -> Results:
     names, count = run.names, len(run.names)
-    comparisons, all_rounds, tallies = [], [], np.zeros((4, count))
+    comparisons, all_rounds = [], []
+    totals, worst = Totals(count, run.scored), worst_returns(outcomes, run.teams)
     for block in blocks(outcomes):
-        sides = by_side(block, run.teams)
-        results, rounds = compare(block, sides, count)
+        sides = by_side(block, run.teams, worst)
+        results, rounds = compare(block, sides, count, run.unlike_roles)
         comparisons.append(results)
         all_rounds.append(rounds)
-        tallies += _tallies(sides, count)
+        totals.add(block, sides)
     rounds = join(all_rounds)
     del all_rounds
     # Where there is chance, each round has its own luck, and equal moves are coincidence.
@@ -29,18 +38,22 @@ def rate(run: Run, outcomes: Outcomes, anchors: Mapping[str, float]) -> Results:
     fixed = {names.index(name): elo for name, elo in anchors.items()}
     fit = bradley_terry.fit(comparisons, count, max(run.teams) + 1, fresh, fixed)
 
-    order = sorted(range(count), key=lambda i: (-round(float(fit.ratings[i]), 6), names[i]))
-    standings = [_standing(names[i], fit, i, *tallies[:, i].tolist()) for i in order]
+    standings = _standings(run, fit, totals)
+    merits = [(row.mean_return * run.scored, round(row.elo, 6)) for row in standings]
+    order = sorted(range(count), key=lambda i: (-merits[i][0], -merits[i][1], names[i]))
     head_to_head = None
     if count == 2 and len(rounds.score):
         scores = 1 - rounds.score if run.lead else rounds.score
         head_to_head = match(names[run.lead], scores, float(fresh[1]))
     cells = np.ix_(order, order)
     notices = _apart(names, fit.games) + _repeats(fresh[rounds.pair]) + _incidents(run.incidents)
+    if run.scored and len(np.unique(fit.games[~np.eye(count, dtype=bool)])) > 1:
+        notices.append("The entrants did not all meet equally often, which sways mean returns.")
     return Results(
         game=run.game,
         games=len(outcomes.seed),
-        standings=standings,
+        standings=[standings[i] for i in order],
+        order="mean_return" if run.scored else "elo",
         cross_table=CrossTable(fit.points[cells].tolist(), fit.games[cells].astype(int).tolist()),
         seat_advantage=fit.advantages.tolist(),
         match=head_to_head,
@@ -48,30 +61,19 @@ def rate(run: Run, outcomes: Outcomes, anchors: Mapping[str, float]) -> Results:
     )
 
 
-def _tallies(sides: Sides, count: int) -> Floats:
-    """[4, entrants]: games, forfeits, teams fielded and their returns."""
-    seated = np.sort(sides.entrants, axis=1)
-    once = np.diff(seated, axis=1, prepend=-1) != 0
-    counted = seated[once], sides.entrants[sides.forfeited], sides.entrants.ravel()
-    returns = np.bincount(sides.entrants.ravel(), sides.returns.ravel(), count)
-    return np.array([*(np.bincount(who, minlength=count) for who in counted), returns])
-
-
-def _standing(
-    name: str,
-    fit: bradley_terry.Fit,
-    i: int,
-    games: float,
-    forfeits: float,
-    teams: float,
-    returns: float,
-) -> Standing:
-    elo, margin = float(fit.ratings[i]), float(fit.margins[i])
-    points = round(float(games * fit.points[i].sum() / max(fit.games[i].sum(), 1)), 6)
-    mean_return = returns / max(teams, 1)
-    return Standing(
-        name, elo, elo - margin, elo + margin, int(games), points, int(forfeits), mean_return
+def _standings(run: Run, fit: bradley_terry.Fit, totals: Totals) -> list[Standing]:
+    """By entrants' numbers."""
+    shares = fit.points.sum(axis=1) / np.maximum(fit.games.sum(axis=1), 1)
+    means, margins = totals.means, totals.margins(run.deterministic)
+    columns = (
+        *(fit.ratings + sign * fit.margins for sign in (0, -1, 1)),
+        totals.games,
+        np.round(shares * totals.games, 6),
+        totals.forfeits,
+        means,
+        *(np.where(np.isnan(margins), np.array(None), means + s * margins) for s in (-1, 1)),
     )
+    return [Standing(*row) for row in zip(run.names, *(c.tolist() for c in columns), strict=True)]
 
 
 def _apart(names: Sequence[str], meetings: Floats) -> list[str]:

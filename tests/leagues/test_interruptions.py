@@ -85,7 +85,7 @@ def test_a_second_run_on_one_file_is_refused_and_harms_nothing():
     second = run(*tournament("link.db", 10))
     assert (second.returncode, second.stderr) == (
         2,
-        "arena: another tournament is writing to link.db\n",
+        "arena: another run is writing to link.db\n",
     )
     before = count("r.db")
     wait_for(lambda: count("r.db") > before)

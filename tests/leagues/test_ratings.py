@@ -146,3 +146,24 @@ def test_a_match_has_fastchesss_figures(counts, expected):
 def test_a_rout_has_a_finite_error():
     found = match("new", np.linspace(0, 1, 5).repeat([144, 3, 1, 0, 0]))
     assert found.elo == pytest.approx(400 * math.log10(1.25 / 146.75)) and 0 < found.error < 1000
+
+
+def test_intervals_cover_a_planted_mean_return():
+    """Each deal is worth much to one seat, and the first entrant earns 0.2 more than the cards."""
+    rng, covered = np.random.default_rng(7), []
+    for _ in range(1000):
+        returns = 3 * rng.normal(size=30).repeat(2) + rng.normal(size=60) + [0.2, -0.2] * 30
+        games = outcomes([[0, 1], [1, 0]] * 30, returns, np.arange(60) // 2)
+        results = rate(Run("game", ["a", "b"], [0, 1], False, scored=True), games, {})
+        [row] = (row for row in results.standings if row.name == "a")
+        covered.append(row.return_low <= 0.2 <= row.return_high)
+        assert row.return_high - row.return_low < 1
+    assert 0.93 <= np.mean(covered) <= 0.97
+
+
+def test_where_the_margin_matters_it_orders_the_table():
+    """Many small wins and a few large losses."""
+    games = outcomes([[0, 1]] * 10, [1] * 8 + [-10] * 2, np.arange(10))
+    for scored, first in ((True, "b"), (False, "a")):
+        results = rate(Run("game", ["a", "b"], [0, 1], False, scored), games, {})
+        assert results.standings[0].name == first

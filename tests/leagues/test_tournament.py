@@ -175,3 +175,18 @@ def test_a_game_that_cannot_be_copied_is_refereed_but_not_searched():
 def test_searches_play_adapted_games_well(game):
     results = play(["random", "mcts:sims=100", "alphabeta:depth=3"], game, games=40, workers=2)
     assert results.standings[-1].name == "random"
+
+
+def test_unlike_roles_are_compared_role_by_role():
+    bots = [f"{BOTS}:First,index=2,name=keen", f"{BOTS}:First,name=idle"]
+    best, worst = play(bots, f"{GAMES}:Hunt").standings
+    assert (best.name, best.points, best.mean_return, worst.points) == ("keen", 6, 2, 0)
+
+
+def test_every_entrant_gets_each_hand_of_a_deal():
+    play(["random"] * 4, "hearts", games=8)
+    deals = collections.defaultdict(list)
+    for game in stored("r.db"):
+        deals[tuple(game.moves[:53])].append(game.players)
+    assert len(deals) == 2
+    assert all(len(set(seat)) == 4 for games in deals.values() for seat in zip(*games, strict=True))

@@ -13,6 +13,7 @@ import psutil
 import arena
 from arena.agents.agent import Views
 from arena.games.batch import Batch
+from arena.games.rng import streams
 
 ROOT = Path(__file__).parents[2]
 GAMES = Path(__file__).with_name("toy_games.py")
@@ -46,8 +47,10 @@ def decide(agent, positions, seed=0):
     for position in positions:
         batch.load(0, position)
         player.reset(slot, slot + seed)
-        decisions = player.act(Views(batch, slot))
-        found.append(tuple(column[0].item() for column in vars(decisions).values()))
+        player.prepare(Views(batch, slot))
+        columns = vars(player.act(Views(batch, slot))).values()
+        found.append(tuple(column[0].item() for column in columns if column is not None))
+    player.close()
     return found
 
 
@@ -84,6 +87,15 @@ def every_position(game):
         if seen.setdefault(repr(position.state), position) is position:
             pending += [child(position, action) for action in position.legal_actions]
     return [position for position in seen.values() if position.seat >= 0]
+
+
+def random_turns(game, seed):
+    """Each position of a random game in which a seat is to move."""
+    position, rng = arena.Position(game, seed), streams(seed).data
+    while not position.is_over:
+        if position.seat >= 0:
+            yield position.copy()
+        position.replay(game.random_action(position.state, rng))
 
 
 def stored(path):

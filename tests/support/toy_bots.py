@@ -7,6 +7,7 @@ import random
 import subprocess
 import sys
 import time
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -102,3 +103,14 @@ class Resettable(Diarist):
 
     def reset(self):
         self.moves = 0
+
+
+class Sampler:
+    """Plays by a sampled world, so it would show any secret that reached the sample."""
+
+    def act(self, view):
+        world = view.sample()
+        assert (world.seat, world.text(view.seat)) == (view.seat, view.text)
+        assert sorted(world.legal_actions) == sorted(view.legal_actions)
+        seen = repr([world.text(seat) for seat in range(world.game.seats)])
+        return view.legal_actions[zlib.crc32(seen.encode()) % len(view.legal_actions)]

@@ -132,3 +132,81 @@ class Uncopyable(Race):
 
     def copy(self, state):
         raise AssertionError("copied")
+
+
+class Fusion(arena.Game):
+    """Chance hides a coin. Take a sure quarter, or go on to call it for 1 or -1.
+
+    A search that fuses strategies expects to call right in every world, and so goes on.
+    """
+
+    seats, actions, chance, hidden, observation_shape = 1, 2, True, True, (1,)
+
+    def start(self):
+        return SimpleNamespace(coin=-1, going=False, over=False, won=0.0)
+
+    def player(self, state):
+        return OVER if state.over else CHANCE if state.coin < 0 else 0
+
+    def allows(self, state, action):
+        return True
+
+    def apply(self, state, action):
+        if state.coin < 0:
+            state.coin = action
+        elif state.going:
+            state.over, state.won = True, 1.0 if action == state.coin else -1.0
+        elif action:
+            state.going = True
+        else:
+            state.over, state.won = True, 0.25
+
+    def returns(self, state, seat):
+        return state.won
+
+    def observe(self, state, seat, out):
+        out[0] = state.going
+
+
+@arena.compiled
+class CompiledFusion(Fusion):
+    pass
+
+
+class Hunt(arena.Game):
+    """Each picks its own prize, but the hunter's are always above the prey's."""
+
+    actions, return_range, unlike_roles, opening_plies = 3, (-10, 10), True, 0
+
+    def start(self):
+        return []
+
+    def player(self, state):
+        return len(state) if len(state) < 2 else OVER
+
+    def allows(self, state, action):
+        return True
+
+    def apply(self, state, action):
+        state.append(action)
+
+    def returns(self, state, seat):
+        return state[seat] + (-5 if seat else 5) if len(state) == 2 else 0
+
+
+def frozen_lake(size="4x4"):
+    import gymnasium
+
+    return gymnasium.make("FrozenLake-v1", map_name=size, is_slippery=False)
+
+
+def zoo_tic_tac_toe():
+    import pettingzoo
+
+    return pettingzoo.make("aec", "classic/tictactoe-v3")
+
+
+def spiel_nim():
+    import pyspiel
+
+    return pyspiel.load_game("nim")

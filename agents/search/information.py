@@ -1,0 +1,228 @@
+"""Searches over sampled worlds, on the tree, playouts and backup of `uct`.
+
+Information-set MCTS follows Cowling, Powley and Whitehouse (2012). Worlds differ in their legal
+moves, so a node gains children as they turn up, and a child's bound counts the visits at which
+it was available.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+from arena.agents.search import uct
+from arena.agents.search.tree import NO_NODE, Tree, find, sprout
+from arena.agents.search.uct import Path, Policy, Roots
+from arena.games.game import CHANCE, OVER, UNSEEN, Buffer, Game
+from arena.games.jit.kernel import Kernel, Slots
+from arena.games.rng import Rng, below
+
+SINGLE, PARTIAL, MULTIPLE, PRIVATE = range(4)
+"""One tree that sees all moves, or sees them as the searcher does; or a tree for each seat, which
+follows what that seat perceives of moves, or follows its whole views."""
+
+
+class Table(NamedTuple):
+    """The slots to search, and how their worlds are drawn."""
+
+    slots: Buffer
+    seats: Buffer
+    """For each of `slots`."""
+    pool: int
+    """Entries of `worlds` for each of `slots`: one concealed state, or several whole ones."""
+
+
+class Observers(NamedTuple):
+    form: int
+    nodes: Buffer
+    """[seats]: where each seat stands in its tree. The first two forms have one."""
+    available: Buffer
+    """[actions]: scratch."""
+
+
+@Kernel
+def ismcts(
+    game: Game[Any],
+    worlds: Slots,
+    table: Table,
+    rngs: Buffer,
+    tree: Tree,
+    roots: Roots,
+    path: Path,
+    policy: Policy,
+    observers: Observers,
+    simulations: int,
+) -> None:
+    """Run more simulations in each slot, and note the best move."""
+    for i in range(len(table.slots)):
+        slot, seat = table.slots[i], table.seats[i]
+        rng, area = (
+            rngs[slot * game.seats + seat : slot * game.seats + seat + 1],
+            slot * policy.room,
+        )
+        if roots.simulations[slot] == 0:
+            uct.plant(tree, roots, slot, area, game.seats)
+        for _ in range(simulations):
+            world = game.copy(worlds[i * table.pool + below(rng, table.pool)])
+            game.determinize(world, seat, rng)
+            depth = descend(game, world, seat, slot, tree, roots, path, policy, observers, rng)
+            uct.evaluate(game, world, slot, roots, path, rng, game.max_plies - depth)
+            uct.back_up(tree, path, depth)
+        roots.simulations[slot] += simulations
+        best = uct.choose(game, tree, area)
+        roots.action[slot], roots.value[slot] = tree.action[best], tree.mean[best]
+
+
+def descend(
+    game: Game[Any],
+    world: Any,
+    me: int,
+    slot: int,
+    tree: Tree,
+    roots: Roots,
+    path: Path,
+    policy: Policy,
+    observers: Observers,
+    rng: Rng,
+) -> int:
+    """Play down the trees until each has gained a choice; give the number of choices made."""
+    nodes, form, multiple = observers.nodes, observers.form, observers.form >= MULTIPLE
+    root = path.nodes[0] = roots.node[slot]
+    trees = growing = game.seats if multiple else 1
+    for owner in range(trees):
+        nodes[owner] = root + (owner - me) % trees
+    exploration, depth = uct.exploration(roots, slot, policy), 0
+    for ply in range(game.max_plies):
+        seat = game.player(world)
+        crowded = root + policy.room - roots.free[slot] < needed(game, tree, nodes, trees)
+        if seat == OVER or growing == 0 or (crowded and ply > 0):
+            break
+        chooser = (seat if multiple else 0) if seat != CHANCE else -1
+        if chooser < 0 or nodes[chooser] == NO_NODE:
+            action = game.random_action(world, rng)
+        else:
+            if form == PRIVATE and ply > 0:
+                nodes[chooser] = reach(
+                    tree, roots, slot, nodes[chooser], ~game.view_key(world, seat)
+                )
+            action, child = select(
+                game, world, me, nodes[chooser], tree, observers, exploration, rng
+            )
+            if child == NO_NODE:
+                label = edge(game, world, action, me, form)
+                child = reach(tree, roots, slot, nodes[chooser], label)
+            depth += 1
+            path.nodes[depth], path.movers[depth] = child, seat
+            nodes[chooser] = child if tree.visits[child] > 0 else NO_NODE
+            growing -= nodes[chooser] == NO_NODE
+        for owner in range(trees):
+            if nodes[owner] != NO_NODE and (form == MULTIPLE if multiple else seat == CHANCE):
+                signal = witness(game, world, action, owner if multiple else me, form)
+                if signal != UNSEEN and (signal != action or owner != chooser):
+                    nodes[owner] = reach(tree, roots, slot, nodes[owner], tag(game, signal, CHANCE))
+        game.apply(world, action)
+    return depth
+
+
+def needed(game: Game[Any], tree: Tree, nodes: Buffer, trees: int) -> int:
+    """The most nodes that one more ply can take."""
+    count = 0
+    for owner in range(trees):
+        if nodes[owner] != NO_NODE:
+            count += 2 * tree.children[nodes[owner]] + 2 * game.actions + 8
+    return count
+
+
+def witness(game: Game[Any], world: Any, action: int, seat: int, form: int) -> int:
+    return action if form == SINGLE or not game.secret else game.perceive(world, action, seat)
+
+
+def tag(game: Game[Any], signal: int, mover: int) -> int:
+    """A label for another's move. It is negative, unlike those of one's own actions."""
+    return ~((signal - UNSEEN) * (game.seats - CHANCE) + mover - CHANCE)
+
+
+def edge(game: Game[Any], world: Any, action: int, me: int, form: int) -> int:
+    """The label of a choice. In one shared tree, others' moves appear as the searcher sees them."""
+    seat = game.player(world)
+    if seat == me or form >= MULTIPLE:
+        return action
+    return tag(game, witness(game, world, action, me, form), seat)
+
+
+def reach(tree: Tree, roots: Roots, slot: int, node: int, label: int) -> int:
+    """The child with this label, added if need be."""
+    child = find(tree, node, label)
+    if child == NO_NODE:
+        child, roots.free[slot] = sprout(tree, node, label, roots.free[slot])
+    return child
+
+
+def select(
+    game: Game[Any],
+    world: Any,
+    me: int,
+    node: int,
+    tree: Tree,
+    observers: Observers,
+    exploration: float,
+    rng: Rng,
+) -> tuple[int, int]:
+    """An action that has no child yet, or else the one with the highest bound, and its child.
+
+    Of the actions that share a child, a random one stands for all.
+    """
+    moves, children = game.move_buffer(), observers.available
+    count, best, best_bound, met = game.legal(world, moves), 0, -math.inf, 0
+    chosen = NO_NODE
+    for i in range(count):
+        pick = i + below(rng, count - i)
+        moves[i], moves[pick] = moves[pick], moves[i]
+        child, bound = find(tree, node, edge(game, world, moves[i], me, observers.form)), math.inf
+        if child != NO_NODE:
+            if observers.form == PARTIAL and among(children, met, child):
+                continue
+            children[met], met = child, met + 1
+            tree.available[child] += 1
+            bound = (
+                tree.mean[child] + exploration * uct.urge(tree.available[child]) * tree.doubt[child]
+            )
+        if bound > best_bound:
+            best, chosen, best_bound = moves[i], child, bound
+    return best, chosen
+
+
+def among(values: Buffer, count: int, value: int) -> bool:
+    for i in range(count):  # noqa: SIM110 - Numba has no generator expressions.
+        if values[i] == value:
+            return True
+    return False
+
+
+@Kernel
+def pimc(
+    game: Game[Any],
+    worlds: Slots,
+    table: Table,
+    rngs: Buffer,
+    tree: Tree,
+    roots: Roots,
+    path: Path,
+    policy: Policy,
+    votes: Buffer,
+    count: int,
+    simulations: int,
+) -> None:
+    """Search `count` more worlds as if all could see them. `votes` is [slots, actions, 2]."""
+    for i in range(len(table.slots)):
+        slot, seat = table.slots[i], table.seats[i]
+        rng = rngs[slot * game.seats + seat : slot * game.seats + seat + 1]
+        for _ in range(count):
+            world = game.copy(worlds[i * table.pool + below(rng, table.pool)])
+            game.determinize(world, seat, rng)
+            uct.plant(tree, roots, slot, 0, 1)
+            for _ in range(simulations):
+                uct.simulate(game, world, slot, tree, roots, path, policy, rng, game.max_plies)
+            for child in range(tree.first[0], tree.first[0] + tree.tried[0]):
+                if not 0 <= tree.action[child] < game.actions:
+                    raise ValueError("`legal` gave an action that is not below `actions`")
+                votes[i, tree.action[child], 0] += tree.visits[child]
+                votes[i, tree.action[child], 1] += tree.visits[child] * tree.mean[child]

@@ -1,0 +1,175 @@
+"""Gymnasium's and PettingZoo's three interfaces as one, in which one seat moves at a time."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from arena.games.contract import LIMITS
+from arena.games.errors import InputError
+from arena.games.game import OVER
+
+
+class Snapshot(NamedTuple):
+    """All that can be asked of a game without stepping it."""
+
+    seat: int
+    legal: list[int]
+    returns: tuple[float, ...]
+    observations: dict[int, Any]
+    """The latest that each seat was given, as the environment gave it."""
+
+
+class Driver(ABC):
+    """Owns one environment. Actions are numbered from 0 for every seat."""
+
+    simultaneous = False
+
+    def __init__(
+        self, env: Any, names: list[Any], actions: list[Any], observations: list[Any]
+    ) -> None:
+        self.env, self.names = env, names
+        self.action_spaces, self.observation_spaces = actions, observations
+        self.counts = [_count(space) for space in actions]
+
+    def reset(self, seed: int) -> Snapshot:
+        self._returns, self._seen = [0.0] * len(self.names), dict[int, Any]()
+        self._infos: dict[int, Any] = {}
+        return self._snapshot(self._reset(seed % 2**31))
+
+    def step(self, seat: int, action: int) -> Snapshot:
+        return self._snapshot(self._step(seat, _decode(self.action_spaces[seat], action)))
+
+    @abstractmethod
+    def _reset(self, seed: int) -> int:
+        """Give the seat to move, or OVER."""
+
+    @abstractmethod
+    def _step(self, seat: int, action: Any) -> int: ...
+
+    def _credit(self, rewards: dict[Any, Any]) -> None:
+        for name, reward in rewards.items():
+            self._returns[self.names.index(name)] += float(reward)
+
+    def _snapshot(self, seat: int) -> Snapshot:
+        legal = []
+        if seat != OVER:
+            sources = self._seen[seat], self._infos.get(seat)
+            masks = (
+                s["action_mask"] for s in sources if isinstance(s, dict) and "action_mask" in s
+            )
+            mask, count = next(masks, None), self.counts[seat]
+            is_flat = isinstance(self.action_spaces[seat], spaces.Discrete) and mask is not None
+            legal = np.flatnonzero(np.asarray(mask)).tolist() if is_flat else list(range(count))
+        return Snapshot(seat, legal, tuple(self._returns), self._seen.copy())
+
+
+class GymDriver(Driver):
+    def __init__(self, env: Any) -> None:
+        super().__init__(env, ["player"], [env.action_space], [env.observation_space])
+
+    def _reset(self, seed: int) -> int:
+        self._seen[0], self._infos[0] = self.env.reset(seed=seed)
+        return 0
+
+    def _step(self, seat: int, action: Any) -> int:
+        self._seen[0], reward, terminated, truncated, self._infos[0] = self.env.step(action)
+        self._credit({"player": reward})
+        return OVER if terminated or truncated else 0
+
+
+class _ZooDriver(Driver):
+    def __init__(self, env: Any) -> None:
+        names = list(env.possible_agents)
+        actions, observations = map(env.action_space, names), map(env.observation_space, names)
+        super().__init__(env, names, list(actions), list(observations))
+
+
+class AecDriver(_ZooDriver):
+    def _reset(self, seed: int) -> int:
+        self.env.reset(seed=seed)
+        return self._next()
+
+    def _step(self, seat: int, action: Any) -> int:
+        self.env.step(action)
+        self._credit(self.env.rewards)
+        return self._next()
+
+    def _next(self) -> int:
+        while self.env.agents:
+            seat = self.names.index(self.env.agent_selection)
+            self._seen[seat], _, terminated, truncated, self._infos[seat] = self.env.last()
+            if not terminated and not truncated:
+                return seat
+            self.env.step(None)
+        return OVER
+
+
+class ParallelDriver(_ZooDriver):
+    simultaneous = True
+
+    def _reset(self, seed: int) -> int:
+        self._committed: dict[Any, Any] = {}
+        self._look(*self.env.reset(seed=seed))
+        return self._next()
+
+    def _step(self, seat: int, action: Any) -> int:
+        self._committed[self.names[seat]] = action
+        if len(self._committed) == len(self.env.agents):
+            observations, rewards, _, _, infos = self.env.step(self._committed)
+            self._committed = {}
+            self._credit(rewards)
+            self._look(observations, infos)
+        return self._next()
+
+    def _look(self, observations: dict[Any, Any], infos: dict[Any, Any]) -> None:
+        for seat, name in enumerate(self.names):
+            if name in observations:
+                self._seen[seat], self._infos[seat] = observations[name], infos.get(name)
+
+    def _next(self) -> int:
+        waiting = (name for name in self.env.agents if name not in self._committed)
+        return next(map(self.names.index, waiting), OVER)
+
+
+def _count(space: Any) -> int:
+    if isinstance(space, spaces.Discrete):
+        count = int(space.n)
+    elif isinstance(space, spaces.MultiDiscrete | spaces.MultiBinary):
+        count = math.prod(_sizes(space))
+    else:
+        raise InputError(f"only discrete actions can be played, and this game has {space}")
+    if count > LIMITS["actions"]:
+        raise InputError(f"{space} has more than {LIMITS['actions']:,} actions")
+    return count
+
+
+def _sizes(space: Any) -> list[int]:
+    sizes = space.nvec if isinstance(space, spaces.MultiDiscrete) else np.full(space.shape, 2)
+    return sizes.ravel().tolist()
+
+
+def _decode(space: Any, action: int) -> Any:
+    if isinstance(space, spaces.Discrete):
+        return action + int(space.start)
+    digits = np.array(np.unravel_index(action, _sizes(space))).reshape(space.shape)
+    return (digits + getattr(space, "start", 0)).astype(space.dtype)
+
+
+def unmasked(space: Any, observation: Any = None) -> tuple[Any, Any]:
+    """A space and its observation, without the mask that PettingZoo packs beside it."""
+    if isinstance(space, spaces.Dict) and set(space) == {"observation", "action_mask"}:
+        return space["observation"], observation and observation["observation"]
+    return space, observation
+
+
+def shape(space: Any) -> tuple[int, ...]:
+    space, _ = unmasked(space)
+    return tuple(space.shape) if isinstance(space, spaces.Box) else (spaces.flatdim(space),)
+
+
+def flat(space: Any, observation: Any) -> NDArray[Any]:
+    return np.asarray(spaces.flatten(*unmasked(space, observation)))

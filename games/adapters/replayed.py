@@ -1,0 +1,97 @@
+"""An environment as a game. Environments cannot be copied, so a copy replays seed and actions."""
+
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from arena.games.adapters import environments
+from arena.games.adapters.environments import Driver, Snapshot
+from arena.games.adapters.traits import Traits
+from arena.games.game import Buffer, Game
+from arena.games.rng import digest
+
+
+@dataclass(eq=False)
+class Episode:
+    seed: int
+    actions: list[int]
+    snapshot: Snapshot | None = None
+    driver: Driver | None = None
+    """Lent while the episode lives, from the moment that it must be stepped."""
+
+
+class Replayed(Game[Episode]):
+    def __init__(self, driver: Driver, make: Callable[[], Driver], traits: Traits) -> None:
+        self._idle, self._make, self._luck = [driver], make, not traits.deterministic
+        self._spaces = driver.observation_spaces
+        self.seats, self.actions = len(driver.names), max(driver.counts)
+        self.hidden, self.simultaneous = traits.hidden, driver.simultaneous
+        # With the true seed, a replay of any other game would show hidden cards or future dice.
+        self.copyable = traits.deterministic and not self.secret
+        self.teams, self.unlike_roles = traits.team_of(driver.names), traits.unlike_roles
+        self.return_range, self.max_plies = (traits.low, traits.high), traits.max_plies
+        shapes = {environments.shape(space) for space in self._spaces}
+        widest = max(int(np.prod(shape)) for shape in shapes)
+        self.observation_shape = shapes.pop() if len(shapes) == 1 else (widest,)
+
+    @property
+    def private_luck(self) -> bool:
+        return self._luck
+
+    def start(self) -> Episode:
+        return Episode(0, [])
+
+    def seed(self, state: Episode, seed: int) -> None:
+        state.seed = seed
+
+    def _live(self, state: Episode) -> Driver:
+        if not state.driver:
+            driver = state.driver = self._idle.pop() if self._idle else self._make()
+            weakref.finalize(state, self._idle.append, driver)
+            snapshot = driver.reset(state.seed)
+            for action in state.actions:
+                snapshot = driver.step(snapshot.seat, action)
+            state.snapshot = snapshot
+        return state.driver
+
+    def _now(self, state: Episode) -> Snapshot:
+        if not state.snapshot:
+            self._live(state)
+        assert state.snapshot
+        return state.snapshot
+
+    def player(self, state: Episode) -> int:
+        return self._now(state).seat
+
+    def legal(self, state: Episode, out: Buffer) -> int:
+        out[:] = self._now(state).legal
+        return len(out)
+
+    def apply(self, state: Episode, action: int) -> None:
+        state.snapshot = self._live(state).step(self.player(state), action)
+        state.actions.append(action)
+
+    def returns(self, state: Episode, seat: int) -> float:
+        return self._now(state).returns[seat]
+
+    def observe(self, state: Episode, seat: int, out: Buffer) -> None:
+        """Flattened as Gymnasium does, and padded with zeros where seats' spaces differ."""
+        observations = self._now(state).observations
+        if seat in observations:
+            numbers = environments.flat(self._spaces[seat], observations[seat])
+            np.asarray(out)[: len(numbers)] = numbers
+
+    def copy(self, state: Episode) -> Episode:
+        return Episode(state.seed, state.actions[:], state.snapshot)
+
+    def key(self, state: Episode) -> int:
+        return digest(repr((state.seed, state.actions)).encode())
+
+    def move_buffer(self) -> Buffer:
+        return []
+
+    def text(self, state: Episode, seat: int) -> str:
+        observation = self._now(state).observations.get(seat)
+        return str(environments.unmasked(self._spaces[seat], observation)[1])
