@@ -50,11 +50,10 @@ class Views:
         assert samples_itself(self._batch.game)
         self._batch.conceal_into(worlds, self.slots)
 
-    def belief(self, slot: int, *, from_history: bool) -> Belief:
-        if from_history:
-            return Belief.of_history(self._batch.position(slot))
-        assert samples_itself(self._batch.game)
-        return Belief.of_state(self._batch.game, self._batch.states[slot])
+    def belief(self, slot: int) -> Belief:
+        if samples_itself(self._batch.game):
+            return Belief.of_state(self._batch.game, self._batch.states[slot])
+        return Belief.of_history(self._batch.position(slot))
 
     def history(self, slot: int) -> list[int]:
         """The actions that the seat has seen."""

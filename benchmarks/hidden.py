@@ -48,10 +48,7 @@ def ismcts(name):
         for position, state in turns(name, rng):
             batch.load(0, position)
             player.reset(slots, slots)
-            seconds += (
-                timed(lambda: player.act(Views(batch, slots)))[1],
-                timed(lambda: bot.step(state))[1],
-            )  # noqa: B023
+            seconds += timed(player.act, Views(batch, slots))[1], timed(bot.step, state)[1]
             searches += 1
     return searches * SIMS / seconds
 
@@ -61,11 +58,11 @@ def cfr(name):
     solver = pyspiel.CFRPlusSolver(pyspiel.load_game(name))
     learner.train(0)
     rates = []
-    for iterate in (lambda: learner.train(1), solver.evaluate_and_update_policy):
+    for iterate, each in ((lambda: learner.train(20), 20), (solver.evaluate_and_update_policy, 1)):
         start, count = time.perf_counter(), 0
         while time.perf_counter() < start + 3:
             iterate()
-            count += 1
+            count += each
         rates.append(count / (time.perf_counter() - start))
     return rates
 
@@ -102,9 +99,7 @@ def duplicates(folder):
             row = rate(run, games._make(column[rows] for column in games), {}).standings[0]
             halves.append(row.return_high - row.mean_return)
         label = " against ".join(Path(entrant).name for entrant in entrants)
-        print(
-            f"{label}: {halves[0]:.4f} duplicate, {halves[1]:.4f} independent, ratio {halves[0] / halves[1]:.2f}"
-        )
+        print(f"{label}: {halves[0]:.4f} duplicate, {halves[1]:.4f} independent")
 
 
 if __name__ == "__main__":

@@ -42,9 +42,9 @@ def ours(game, sims, solver):
     return search
 
 
-def timed(search):
+def timed(search, *arguments):
     start = time.perf_counter()
-    return search(), time.perf_counter() - start
+    return search(*arguments), time.perf_counter() - start
 
 
 def compare(game, search, bot, translate):

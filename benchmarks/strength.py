@@ -1,5 +1,9 @@
-"""Our UCT against OpenSpiel's C++ one at equal simulations: 400 games each, with no tree reuse."""
+"""Our UCT against OpenSpiel's C++ one at equal simulations: with no tree reuse.
 
+Arguments: the number of games (400), then the games to play (all).
+"""
+
+import sys
 import tempfile
 from pathlib import Path
 
@@ -10,11 +14,13 @@ import arena
 SIMULATIONS = dict.fromkeys(peers.NAMES, 1000) | {"othello": 200, "hex": 400, "breakthrough": 400}
 
 if __name__ == "__main__":
-    for name, sims in SIMULATIONS.items():
+    games = int(sys.argv[1]) if sys.argv[1:] else 400
+    for name in sys.argv[2:] or SIMULATIONS:
+        sims = SIMULATIONS[name]
         mine = f"mcts:sims={sims},c={peers.EXPLORATION},reuse=false,name=arena"
         theirs = f"{peers.__file__}:NativeMcts,game={name},sims={sims},name=openspiel"
         with tempfile.TemporaryDirectory() as folder:
-            results = arena.tournament(name, [mine, theirs], games=400, out=Path(folder, "r.db"))
+            results = arena.tournament(name, [mine, theirs], games=games, out=Path(folder, "r.db"))
         assert not any(row.forfeits for row in results.standings)
         match = results.match
         print(

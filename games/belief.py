@@ -2,15 +2,12 @@
 
 from dataclasses import dataclass
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from arena.games import reconstruction
 from arena.games.game import Game
 from arena.games.position import Position
 from arena.games.reconstruction import Moment, Reconstruction
 from arena.games.rng import Rng
-
-_obstacles: WeakKeyDictionary[Game[Any], str | None] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -49,6 +46,6 @@ def obstacle(game: Game[Any]) -> str | None:
     """Why worlds cannot be sampled for this game, or None if they can."""
     if game.opacity or samples_itself(game):
         return game.opacity
-    if game not in _obstacles:
-        _obstacles[game] = reconstruction.obstacle(game)
-    return _obstacles[game]
+    if obstacle not in game.memo:
+        game.memo[obstacle] = reconstruction.obstacle(game)
+    return game.memo[obstacle]  # type: ignore[no-any-return]

@@ -224,6 +224,11 @@ class Game(Generic[State]):
     # What follows from the traits
 
     @cached_property
+    def memo(self) -> dict[object, Any]:
+        """Slow work on this game that is kept for as long as the game is, such as compiled code."""
+        return {}
+
+    @cached_property
     def team_of(self) -> tuple[int, ...]:
         return tuple(self.teams) or tuple(range(self.seats))
 

@@ -87,13 +87,17 @@ def _options(text: str, spec: str) -> dict[str, str]:
 def parameters(factory: Callable[..., Any]) -> list[Parameter]:
     """The options of a class or function. One without annotation has its default's type."""
     found = []
-    for name, parameter in inspect.signature(factory, eval_str=True).parameters.items():
+    try:
+        signature = inspect.signature(factory, eval_str=True)
+    except NameError:  # A name imported only for type checkers.
+        signature = inspect.signature(factory)
+    for name, parameter in signature.parameters.items():
         if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             continue
         kind, default, option = parameter.annotation, parameter.default, Option("")
         if typing.get_origin(kind) is Annotated:
             option = next((note for note in kind.__metadata__ if isinstance(note, Option)), option)
-        if kind is parameter.empty:
+        if kind is parameter.empty or isinstance(kind, str):
             kind = type(default) if isinstance(default, int | float | str) else UNTYPED
         found.append(Parameter(name, kind, default, option))
     return found

@@ -1,9 +1,9 @@
 """A class or function in a user's Python file, as the file was when it was named."""
 
+import ast
 import hashlib
-import modulefinder
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -27,20 +27,14 @@ class UserFile:
     @classmethod
     def read(cls, file: str, name: str) -> "UserFile":
         path = Path(file).expanduser().resolve()
-        finder = modulefinder.ModuleFinder([str(path.parent)], excludes=["arena"])
         try:
             source = path.read_bytes()
-            finder.run_script(str(path))
+            files = _neighbours(path, source)
         except OSError as error:
             raise InputError(f"cannot read {file}: {error.strerror}") from None
-        except (SyntaxError, ValueError, ImportError) as error:
+        except (SyntaxError, ValueError) as error:
             raise InputError(f"cannot load {file}: {summary(error)}") from None
-        files = {
-            module: Path(found)
-            for module in sorted(finder.modules.keys() - {"__main__"})
-            if (found := vars(finder.modules[module])["__file__"])
-        }
-        content = b"\0".join([source, *(file.read_bytes() for file in files.values())])
+        content = b"\0".join([source, *files.values()])
         digest = hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
         return cls(path, name, source, tuple(files), digest)
 
@@ -84,3 +78,35 @@ class UserFile:
             return factory(**options)
         except (Exception, SystemExit) as error:
             raise InputError(f"cannot create {self.name}: {summary(error, self.path)}") from error
+
+
+def _neighbours(path: Path, source: bytes) -> dict[str, bytes]:
+    """The source of each module that is imported from the file's folder, directly or not.
+
+    The standard library's modulefinder would do, but it fails on a package without __init__.py.
+    """
+    found: dict[str, bytes] = {}
+    pending = [(path, source)]
+    while pending:
+        importer, code = pending.pop()
+        package = importer.parent.relative_to(path.parent).parts
+        for parts in _imports(ast.parse(code, importer), package):
+            name, stem = ".".join(parts), path.parent.joinpath(*parts)
+            for file in (stem / "__init__.py", stem.with_suffix(".py")):
+                if name not in found and parts[0] != "arena" and file.is_file():
+                    found[name] = file.read_bytes()
+                    pending.append((file, found[name]))
+    return dict(sorted(found.items()))
+
+
+def _imports(tree: ast.AST, package: tuple[str, ...]) -> Iterator[list[str]]:
+    """Every dotted name that an import may load, as its parts, with the packages above it."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            base = []
+            if isinstance(node, ast.ImportFrom):
+                above = package[: len(package) + 1 - node.level] if node.level else ()
+                base = [*above, *(node.module.split(".") if node.module else ())]
+            for alias in node.names:
+                parts = base + alias.name.split(".")
+                yield from (parts[:end] for end in range(1, len(parts) + 1))

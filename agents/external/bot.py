@@ -74,9 +74,9 @@ class _BotPlayer(Player):
         return Decisions(np.array(actions, np.int64))
 
     def _sight(self, views: Views, slot: int) -> Sight:
-        from_history = not (self.game.defines("conceal") and self.game.shareable)
-        known = belief.obstacle(self.game) or views.belief(slot, from_history=from_history)
-        return Sight(*views.sight(slot), known)
+        game = self.game
+        obstacle = belief.obstacle(game) if game.shareable else "samples worlds that carry secrets"
+        return Sight(*views.sight(slot), obstacle or views.belief(slot))
 
     def _ask(self, request: object, seconds: float) -> Any:
         assert self._child

@@ -34,8 +34,8 @@ class Observers(NamedTuple):
     form: int
     nodes: Buffer
     """[seats]: where each seat stands in its tree. The first two forms have one."""
-    available: Buffer
-    """[actions]: scratch."""
+    met: Buffer
+    """[actions]: scratch for the children that one selection has met."""
 
 
 @Kernel
@@ -84,51 +84,42 @@ def descend(
     rng: Rng,
 ) -> int:
     """Play down the trees until each has gained a choice; give the number of choices made."""
-    nodes, form, multiple = observers.nodes, observers.form, observers.form >= MULTIPLE
+    nodes, form = observers.nodes, observers.form
     root = path.nodes[0] = roots.node[slot]
-    trees = growing = game.seats if multiple else 1
+    trees = growing = game.seats if form >= MULTIPLE else 1
     for owner in range(trees):
         nodes[owner] = root + (owner - me) % trees
-    exploration, depth = uct.exploration(roots, slot, policy), 0
+    weight, depth = uct.exploration(roots, slot, policy), 0
     for ply in range(game.max_plies):
         seat = game.player(world)
-        crowded = root + policy.room - roots.free[slot] < needed(game, tree, nodes, trees)
-        if seat == OVER or growing == 0 or (crowded and ply > 0):
+        if seat == OVER or growing == 0:
             break
-        chooser = (seat if multiple else 0) if seat != CHANCE else -1
-        if chooser < 0 or nodes[chooser] == NO_NODE:
+        chooser, node = seat % trees, NO_NODE if seat == CHANCE else nodes[seat % trees]
+        if form == PRIVATE and ply > 0 and node != NO_NODE:
+            node = nodes[chooser] = reach(
+                tree, roots, slot, policy, node, ~game.view_key(world, seat)
+            )
+        if node == NO_NODE:
             action = game.random_action(world, rng)
         else:
-            if form == PRIVATE and ply > 0:
-                nodes[chooser] = reach(
-                    tree, roots, slot, nodes[chooser], ~game.view_key(world, seat)
-                )
-            action, child = select(
-                game, world, me, nodes[chooser], tree, observers, exploration, rng
-            )
+            action, child = select(game, world, me, node, tree, observers, weight, rng)
             if child == NO_NODE:
-                label = edge(game, world, action, me, form)
-                child = reach(tree, roots, slot, nodes[chooser], label)
+                child = reach(tree, roots, slot, policy, node, edge(game, world, action, me, form))
+            if child == NO_NODE:
+                break
             depth += 1
             path.nodes[depth], path.movers[depth] = child, seat
             nodes[chooser] = child if tree.visits[child] > 0 else NO_NODE
             growing -= nodes[chooser] == NO_NODE
-        for owner in range(trees):
-            if nodes[owner] != NO_NODE and (form == MULTIPLE if multiple else seat == CHANCE):
-                signal = witness(game, world, action, owner if multiple else me, form)
-                if signal != UNSEEN and (signal != action or owner != chooser):
-                    nodes[owner] = reach(tree, roots, slot, nodes[owner], tag(game, signal, CHANCE))
+        if form == MULTIPLE or (form != PRIVATE and seat == CHANCE):
+            for owner in range(trees):
+                signal = witness(game, world, action, owner if form == MULTIPLE else me, form)
+                is_news = signal != UNSEEN and (owner != seat or signal != action)
+                if is_news and nodes[owner] != NO_NODE:
+                    label = tag(game, signal, CHANCE)
+                    nodes[owner] = reach(tree, roots, slot, policy, nodes[owner], label)
         game.apply(world, action)
     return depth
-
-
-def needed(game: Game[Any], tree: Tree, nodes: Buffer, trees: int) -> int:
-    """The most nodes that one more ply can take."""
-    count = 0
-    for owner in range(trees):
-        if nodes[owner] != NO_NODE:
-            count += 2 * tree.children[nodes[owner]] + 2 * game.actions + 8
-    return count
 
 
 def witness(game: Game[Any], world: Any, action: int, seat: int, form: int) -> int:
@@ -148,11 +139,11 @@ def edge(game: Game[Any], world: Any, action: int, me: int, form: int) -> int:
     return tag(game, witness(game, world, action, me, form), seat)
 
 
-def reach(tree: Tree, roots: Roots, slot: int, node: int, label: int) -> int:
-    """The child with this label, added if need be."""
-    child = find(tree, node, label)
-    if child == NO_NODE:
-        child, roots.free[slot] = sprout(tree, node, label, roots.free[slot])
+def reach(tree: Tree, roots: Roots, slot: int, policy: Policy, node: int, label: int) -> int:
+    """The child with this label, added if need be; NO_NODE if the tree is too full for that."""
+    child, free = find(tree, node, label), roots.free[slot]
+    if child == NO_NODE and free + 2 * tree.tried[node] + 2 <= roots.node[slot] + policy.room:
+        child, roots.free[slot] = sprout(tree, node, label, free)
     return child
 
 
@@ -163,14 +154,14 @@ def select(
     node: int,
     tree: Tree,
     observers: Observers,
-    exploration: float,
+    weight: float,
     rng: Rng,
 ) -> tuple[int, int]:
     """An action that has no child yet, or else the one with the highest bound, and its child.
 
     Of the actions that share a child, a random one stands for all.
     """
-    moves, children = game.move_buffer(), observers.available
+    moves, children = game.move_buffer(), observers.met
     count, best, best_bound, met = game.legal(world, moves), 0, -math.inf, 0
     chosen = NO_NODE
     for i in range(count):
@@ -182,9 +173,7 @@ def select(
                 continue
             children[met], met = child, met + 1
             tree.available[child] += 1
-            bound = (
-                tree.mean[child] + exploration * uct.urge(tree.available[child]) * tree.doubt[child]
-            )
+            bound = tree.mean[child] + weight * uct.urge(tree.available[child]) * tree.doubt[child]
         if bound > best_bound:
             best, chosen, best_bound = moves[i], child, bound
     return best, chosen

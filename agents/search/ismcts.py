@@ -51,8 +51,8 @@ class Ismcts(_WorldSearch):
         return (self.form == "private" and game.blindness) or super().refusal(game)
 
     def room(self, game: Game[Any]) -> int:
-        wanted = 32 * game.seats * self.simulations if self.simulations else None
-        return self.bounded(game, wanted) + 8 * game.seats * (game.actions + 4)
+        wanted = 4 * game.actions + 16 * game.seats * self.simulations if self.simulations else None
+        return self.bounded(game, wanted) + game.seats
 
     def player(self, game: Game[Any]) -> Player:
         return _IsmctsPlayer(self, game)
@@ -108,7 +108,7 @@ class _WorldPlayer(TreePlayer):
         return information.Table(views.slots, views.seats, pool)
 
     def _rebuild(self, views: Views) -> int:
-        known = views.belief(0, from_history=True)
+        known = views.belief(0)
         assert known.moments
         rng = self.rngs[known.seat : known.seat + 1].data
         builder, pool = Reconstruction(self.game, known.seat, known.moments, rng), 0

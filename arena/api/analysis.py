@@ -99,7 +99,10 @@ def _lines(
         return [(f"position {number}: ", line) for number, line in enumerate(positions, 1)]
     numbered = enumerate(read_text(Path(positions)).splitlines(), 1)
     lines = [(f"{positions}, line {number}: ", line) for number, line in numbered]
-    return [(where, line) for where, line in lines if line.strip()[:1] not in ("", "#")]
+    lines = [(where, line) for where, line in lines if line.strip()[:1] not in ("", "#")]
+    if not lines:
+        raise InputError(f"{positions} holds no positions")
+    return lines
 
 
 def _position(game: Game[Any], where: str, line: str, seed: int) -> tuple[Position, str]:

@@ -223,6 +223,8 @@ def _hides(kind: Any) -> bool:
 
 
 def load(name: str, options: dict[str, Any]) -> OpenSpiel:
+    if "game" in options:  # Wrappers such as misere take another game, as "hex(board_size=5)".
+        options = options | {"game": pyspiel.game_parameters_from_string(options["game"])}
     return adapt(pyspiel.load_game(name, options))
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from types import FunctionType
 from typing import Any, Concatenate, Generic, ParamSpec, TypeAlias, TypeVar
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,19 +56,18 @@ class Kernel(Generic[Arguments, Result]):
 
     def __init__(self, function: Callable[Concatenate[Any, Slots, Arguments], Result]) -> None:
         self._function: Callable[..., Result] = function
-        self._compiled: WeakKeyDictionary[Game[Any], Callable[..., Result]] = WeakKeyDictionary()
 
     def __call__(
         self, game: Game[Any], states: States, *args: Arguments.args, **_: Arguments.kwargs
     ) -> Result:
         if not game.compiled:
             return self._function(game, states.slots, *_views(args))
-        if game not in self._compiled:
+        if self not in game.memo:
             from arena.games.jit import backend  # Numba takes a third of a second to import.
 
             assert isinstance(self._function, FunctionType)
-            self._compiled[game] = backend.specialise(self._function, game)
-        return self._compiled[game](states.slots, *args)
+            game.memo[self] = backend.specialise(self._function, game)
+        return game.memo[self](states.slots, *args)  # type: ignore[no-any-return]
 
 
 class Routine(Generic[Arguments, Result]):

@@ -60,8 +60,9 @@ class Reach:
         if isinstance(value, ModuleType):
             self._note(value.__name__)
             if _is_ours_to_compile(value.__name__):
-                for name in (name for name in names if name in vars(value)):
-                    self._value(vars(value)[name], [other for other in names if other != name])
+                for name in names:
+                    others = [other for other in names if other != name]
+                    self._value(getattr(value, name, None), others)
         elif isinstance(value, FunctionType):
             self._note(value.__qualname__)
             if _is_ours_to_compile(value.__module__):

@@ -73,8 +73,10 @@ def test_compiled_and_interpreted_searches_are_the_same_search(agent):
     assert found[0] == found[1] and found[0][0][3] == 100
 
 
-def test_a_full_tree_stops_growing():
-    [(*_, simulations)] = decide(Ismcts(sims=50_000, memory=1), [after(load_game("phantom_mnk"))])
+@pytest.mark.parametrize("form", FORMS)
+def test_a_full_tree_stops_growing(form):
+    agent = Ismcts(sims=50_000, memory=1, form=form)
+    [(*_, simulations)] = decide(agent, [after(load_game("goofspiel"), "13")])
     assert simulations == 50_000
 
 

@@ -79,3 +79,29 @@ def test_bots_are_checked():
     assert "will not repeat" in arena.check("connect_four", f"{BOTS}:Unseeded").warnings[0]
     result = run("check", "tic_tac_toe", f"{BOTS}:Faulty,fault=crash")
     assert result.returncode == 1 and "ZeroDivisionError" in result.stdout
+
+
+def test_files_as_people_write_them():
+    """A dataclass game, a folder of helpers without __init__.py, and names only for checkers."""
+    Path("lib").mkdir()
+    Path("lib/pick.py").write_text("def last(moves):\n    return moves[-1]\n")
+    Path("bot.py").write_text(
+        "from __future__ import annotations\n"
+        "from lib.pick import last\n"
+        "class Bot:\n"
+        "    def __init__(self, depth: Missing = 1):\n"
+        "        assert depth == 2\n"
+        "    def act(self, view):\n"
+        "        return last(view.legal_actions)\n",
+        "utf-8-sig",
+        newline="\r\n",
+    )
+    source = NIM.replace("class Nim(", "@__import__('dataclasses').dataclass\nclass Nim(")
+    options = "heaps: int = 4\n\n    def __post_init__(self):\n        heaps = self.heaps"
+    Path("g.py").write_text(source.replace("def __init__(self, heaps=4):", options))
+    specs = "g.py:Nim,heaps=2", ["bot.py:Bot,depth=2", "random"]
+    results = arena.tournament(*specs, games=4, out="r.db")
+    assert not any(row.forfeits for row in results.standings)
+    Path("lib/pick.py").write_text("def last(moves):\n    return moves[0]\n")
+    with pytest.raises(arena.InputError, match="has been edited"):
+        arena.tournament(*specs, games=8, out="r.db")
