@@ -122,10 +122,10 @@ class Referee:
         return seconds
 
     def _penalise(self, returns: NDArray[np.float64], seat: int) -> None:
-        """The forfeiting team gets the worst return and, if it has one opponent, that the best."""
+        """The forfeiting team gets the worst return and the others the best, where those are finite."""
         game, (low, high) = self._game, self._game.return_range
         guilty = np.array(game.team_of) == game.team_of[seat]
         if np.isfinite(low):
             returns[guilty] = low
-        if np.isfinite(high) and game.sides == 2:
+        if np.isfinite(high):
             returns[~guilty] = high

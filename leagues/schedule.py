@@ -19,6 +19,7 @@ from arena.leagues.records import Fixtures, Outcomes
 MAX_ENTRANTS = 1000
 MAX_PAIRINGS = 500_000
 MAX_GAMES = 20_000_000
+_TILE = 12
 
 
 def _round_robin(entrants: Sequence[int], size: int) -> Iterator[tuple[int, ...]]:
@@ -53,6 +54,8 @@ class Schedule:
                 f"a run is limited to {MAX_GAMES:,} games and {MAX_PAIRINGS:,} pairings; "
                 "ask for fewer games or entrants"
             )
+        # Neighbouring pairings share entrants, so that a worker can keep their players.
+        pairings.sort(key=lambda pairing: [entrant // _TILE for entrant in pairing])
         # Sorted by name, so that the order in which entrants are listed changes no game.
         pairings = [tuple(sorted(pairing, key=names.__getitem__)) for pairing in pairings]
         self._entrants = np.array(pairings, np.int32)

@@ -190,3 +190,8 @@ def test_every_entrant_gets_each_hand_of_a_deal():
         deals[tuple(game.moves[:53])].append(game.players)
     assert len(deals) == 2
     assert all(len(set(seat)) == 4 for games in deals.values() for seat in zip(*games, strict=True))
+
+
+def test_at_a_table_of_four_a_forfeit_hurts_the_guilty_alone():
+    results = play([f"{BOTS}:Faulty,fault=crash", "random", "random", "random"], "hearts", games=4)
+    assert [row.mean_return for row in results.standings] == [26, 26, 26, 0]
