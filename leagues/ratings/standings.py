@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.sparse import csgraph
+from scipy import sparse
 
 from arena.leagues.ratings import bradley_terry
 from arena.leagues.ratings.comparisons import (
@@ -77,7 +77,9 @@ def _standings(run: Run, fit: bradley_terry.Fit, totals: Totals) -> list[Standin
 
 
 def _apart(names: Sequence[str], meetings: Floats) -> list[str]:
-    count, group = csgraph.connected_components(meetings, directed=False)
+    if (meetings + np.eye(len(names))).all():  # Spares importing csgraph, a tenth of a second.
+        return []
+    count, group = sparse.csgraph.connected_components(meetings, directed=False)
     if count == 1:
         return []
     groups = [[names[i] for i in np.flatnonzero(group == g).tolist()] for g in range(min(count, 6))]
