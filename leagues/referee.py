@@ -122,7 +122,7 @@ class Referee:
         return seconds
 
     def _penalise(self, returns: NDArray[np.float64], seat: int) -> None:
-        """The forfeiting team gets the worst return and the others the best, where those are finite."""
+        """The forfeiting team gets the worst return and the others the best, if finite."""
         game, (low, high) = self._game, self._game.return_range
         guilty = np.array(game.team_of) == game.team_of[seat]
         if np.isfinite(low):
