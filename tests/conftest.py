@@ -1,10 +1,14 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
 
 # Compiled code checks no bounds in normal use, so a slip would corrupt memory unseen.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
+
+# A shell starts background jobs with Ctrl-C ignored, which the commands under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -13,11 +13,13 @@ from arena.agents.search.tree import NO_NODE, Tree, find, sprout
 from arena.agents.search.uct import Path, Policy, Roots
 from arena.games.game import CHANCE, OVER, UNSEEN, Buffer, Game
 from arena.games.jit.kernel import Kernel, Slots
-from arena.games.rng import Rng, below
+from arena.games.rng import Rng, below, uniform
 
 SINGLE, PARTIAL, MULTIPLE, PRIVATE = range(4)
 """One tree that sees all moves, or sees them as the searcher does; or a tree for each seat, which
 follows what that seat perceives of moves, or follows its whole views."""
+_NOISE = 0.1
+"""The scale of Gumbel noise on bounds, as a share of the weight of exploration."""
 
 
 class Table(NamedTuple):
@@ -174,6 +176,8 @@ def select(
             children[met], met = child, met + 1
             tree.available[child] += 1
             bound = tree.mean[child] + weight * uct.urge(tree.available[child]) * tree.doubt[child]
+            if game.simultaneous:  # Without noise, seats that choose at once fall into step.
+                bound -= _NOISE * weight * math.log(-math.log(uniform(rng) + 1e-10))
         if bound > best_bound:
             best, chosen, best_bound = moves[i], child, bound
     return best, chosen

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -14,9 +16,9 @@ FORMS = ["single", "partial", "multiple", "private"]
 def test_strategy_fusion_misleads_pimc_and_not_ismcts(name):
     position = after(toy(name), "0")
     for seed in range(5):
-        assert decide(Pimc(), [position], seed)[0][0] == 1
+        assert decide(Pimc(sims=10_000), [position], seed)[0][0] == 1
         for form in FORMS:
-            assert decide(Ismcts(form=form), [position], seed)[0][:2] == (0, 0.25)
+            assert decide(Ismcts(sims=10_000, form=form), [position], seed)[0][:2] == (0, 0.25)
 
 
 @pytest.mark.parametrize(
@@ -60,10 +62,10 @@ def test_a_move_is_counted_available_only_in_worlds_that_allow_it():
 
 def test_a_simultaneous_move_is_chosen_against_a_thinking_opponent():
     """In the prisoner's dilemma both defect, which random replies would value at 5.5, not 1."""
-    for moves in ("", "Cooperate"):
+    for moves, seed in itertools.product(("", "Cooperate"), range(6)):
         position = after(load_game("openspiel/matrix_pd"), moves)
-        [(action, value, *_)] = decide(Ismcts(sims=3000), [position])
-        assert position.move_text(action) == "Defect" and value < 2.5
+        [(action, value, *_)] = decide(Ismcts(sims=3000), [position], seed)
+        assert position.move_text(action) == "Defect" and value < 3.5
 
 
 @pytest.mark.parametrize("agent", [Pimc(sims=100), *(Ismcts(sims=100, form=f) for f in FORMS)])

@@ -13,7 +13,9 @@ from arena.leagues.store import Store
 from harness import BOTS, GAMES, load_game, stored
 
 ZOO = [name for name in libraries.catalogue() if name.split("/")[1] in ("classic", "mpe")]
-SPIEL = [name for name in openspiel.catalogue() if not openspiel.needs_options(name)]
+# Importing OpenSpiel's Python algorithms, as other tests do, registers its Python games too.
+NATIVE = [name for name in openspiel.catalogue() if not name.startswith(("python_", "chat_"))]
+SPIEL = [name for name in NATIVE if not openspiel.needs_options(name)]
 GYM = ["gym/CartPole-v1", "gym/Taxi-v4", "gym/Blackjack-v1", "gym/FrozenLake-v1:map_name=8x8"]
 EVERY = [*(f"openspiel/{name}" for name in [*SPIEL, "coop_to_1p"]), *ZOO, *GYM]
 
