@@ -141,5 +141,9 @@ class Agent(ABC):
         """How many games its player takes at once. Results never depend on this."""
         return max(1, min(MAX_WIDTH if game.compiled else 64, _MAX_LOGGED_PLIES // game.max_plies))
 
+    def ideal_width(self, game: Game[Any]) -> int:
+        """With fewer games at once, each takes its player much longer."""
+        return 1
+
     @abstractmethod
     def player(self, game: Game[Any]) -> Player: ...

@@ -1,23 +1,24 @@
-"""The folder of a training run: JSON and safetensors, so that loading runs no code."""
+"""The files of a training run: JSON and safetensors, so that loading runs no code."""
 
-import hashlib
+import contextlib
 import json
 import os
+import shutil
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import safetensors
 import safetensors.numpy
 
-from arena.agents.agent import Agent
-from arena.agents.learner import Arrays, Learner
-from arena.agents.learners.tabular import Tabular
+from arena.agents.learner import Arrays
 from arena.games.errors import InputError, RunError
 
 FORMAT_VERSION = 1
 SETTINGS, CHECKPOINT = "run.json", "checkpoint.safetensors"
-_FROZEN: dict[str, type[Agent]] = {"tabular": Tabular}
+RATINGS, RESULTS, SNAPSHOTS, EVENTS = "ratings.json", "results.db", "snapshots", "events"
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,22 @@ class RunSettings:
     game: str
     game_spec: str
     rules: str
-    learner: str
+    learners: list[str]
+    """As they were asked for, in one spelling."""
+    resolved: list[str]
+    """The same with every option, so that later defaults do not change the run."""
     seed: int
+    league: str
+    members: list[str]
+    anchors: list[str]
+    every: int
+    """Steps between snapshots at first, or 0 if the run takes none."""
+    rating_games: int
+    pool: int
     steps: int | None
-    """With `minutes`, the length last asked for."""
+    """With `minutes` and `device`, as last asked for."""
     minutes: float | None
+    device: str
 
 
 def is_run(folder: Path) -> bool:
@@ -49,56 +61,65 @@ def read_settings(folder: Path) -> RunSettings:
 
 
 def write_settings(folder: Path, settings: RunSettings) -> None:
-    fields = {"arena_format": FORMAT_VERSION} | asdict(settings)
-    _replace(folder / SETTINGS, json.dumps(fields, indent=2).encode())
+    write_json(folder / SETTINGS, {"arena_format": FORMAT_VERSION} | asdict(settings))
 
 
-def save(folder: Path, learner: Learner, seconds: float) -> None:
-    """One file holds the learner and its frozen agent, so the two always agree."""
-    agent = learner.freeze()
-    kind = next(name for name, frozen in _FROZEN.items() if isinstance(agent, frozen))
-    arrays = {f"learner.{name}": array for name, array in learner.state().items()}
-    arrays |= {f"agent.{name}": array for name, array in vars(agent).items()}
-    notes = {"agent": kind, "steps": str(learner.steps), "seconds": repr(seconds)}
-    _replace(folder / CHECKPOINT, safetensors.numpy.save(arrays, notes))
+def snapshot_path(folder: Path, number: int) -> Path:
+    return folder / SNAPSHOTS / f"{number}.safetensors"
 
 
-def restore(folder: Path, learner: Learner) -> float:
-    """Gives the seconds trained so far."""
-    if not (folder / CHECKPOINT).exists():
-        return 0.0
-    notes, arrays = _read(folder, "learner.")
-    learner.restore(int(notes["steps"]), arrays)
-    return float(notes["seconds"])
+def snapshot_numbers(folder: Path) -> list[int]:
+    stems = (path.stem for path in (folder / SNAPSHOTS).glob("*.safetensors"))
+    return sorted(int(stem) for stem in stems if stem.isdecimal())
 
 
-def load_agent(folder: Path) -> tuple[Agent, str]:
-    """The trained agent, and a hash of its content."""
-    notes, arrays = _read(folder, "agent.")
-    content = hashlib.sha256()
-    for name in sorted(arrays):
-        content.update(arrays[name].data)
-    return _FROZEN[notes["agent"]](**arrays), content.hexdigest()
+def write_json(path: Path, value: object) -> None:
+    with _replacing(path) as partial:
+        partial.write_text(json.dumps(value, indent=2))
 
 
-def _read(folder: Path, prefix: str) -> tuple[dict[str, Any], Arrays]:
+def write_arrays(path: Path, run: RunSettings, notes: dict[str, Any], arrays: Arrays) -> None:
+    """`notes` holds JSON values."""
+    texts = {name: json.dumps(value) for name, value in (_stamp(run) | notes).items()}
+    whole = {name: np.require(array, requirements="C") for name, array in arrays.items()}
+    with _replacing(path) as partial:
+        partial.touch()
+        mode = partial.stat().st_mode
+        safetensors.numpy.save_file(whole, partial, texts)
+        partial.chmod(mode)  # It makes a file that only its owner can read.
+
+
+def read_arrays(path: Path, run: RunSettings, prefix: str | None) -> tuple[dict[str, Any], Arrays]:
+    """The notes, and the arrays whose names have the prefix, without it."""
     try:
-        with safetensors.safe_open(folder / CHECKPOINT, "numpy") as file:
-            names = [name for name in file.keys() if name.startswith(prefix)]  # noqa: SIM118
-            return file.metadata(), {n.removeprefix(prefix): file.get_tensor(n) for n in names}
-    except (OSError, safetensors.SafetensorError) as error:
-        raise InputError(f"cannot read {folder / CHECKPOINT}: {error}") from None
+        with safetensors.safe_open(path, "numpy") as file:
+            notes = {name: json.loads(text) for name, text in (file.metadata() or {}).items()}
+            names = [n for n in file.keys() if prefix is not None and n.startswith(prefix)]  # noqa: SIM118
+            arrays = {name.removeprefix(prefix): file.get_tensor(name) for name in names}
+    except (OSError, ValueError, safetensors.SafetensorError) as error:
+        raise InputError(f"cannot read {path}, which is missing or damaged: {error}") from None
+    for name, value in _stamp(run).items():
+        if notes.get(name) != value:
+            raise InputError(f"{path} has {name} {notes.get(name)}, but its run has {value}")
+    return notes, arrays
 
 
-def _replace(path: Path, data: bytes) -> None:
+def _stamp(run: RunSettings) -> dict[str, Any]:
+    """Tells a file that was copied in from another run."""
+    return {"game": run.game, "rules": run.rules, "learners": run.learners, "seed": run.seed}
+
+
+@contextlib.contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
     """The file is the old one or the new one, whenever the process is killed."""
-    partial = path.with_name(f".{path.name}.partial")
+    scratch = path.parent / ".partial"  # A folder, as safetensors makes temporary files of its own.
     try:
-        with partial.open("wb") as file:
-            file.write(data)
-            file.flush()
+        scratch.mkdir(parents=True, exist_ok=True)
+        yield scratch / path.name
+        with (scratch / path.name).open("r+b") as file:
             os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        partial.unlink(missing_ok=True)
-        raise RunError(f"cannot write {path}: {error.strerror}") from None
+        (scratch / path.name).replace(path)
+    except (OSError, safetensors.SafetensorError) as error:
+        raise RunError(f"cannot write {path}: {getattr(error, 'strerror', error)}") from None
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)

@@ -1,11 +1,12 @@
 """The learner contract. A learner is handed its opponents and knows nothing of leagues."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
 from numpy.typing import NDArray
 
 from arena.agents.agent import Agent
+from arena.games.errors import InputError
 from arena.games.game import Game
 
 Arrays = dict[str, NDArray[Any]]
@@ -17,20 +18,43 @@ class Opponent(NamedTuple):
     """The fraction of training games that it should get. The rest are self-play."""
 
 
+class Pace(NamedTuple):
+    """What suits a learner. Steps are its own unit of work; schedules count them, never seconds."""
+
+    usual: int
+    """The steps to train for when no length is given."""
+    snapshot: int = 0
+    """The steps between snapshots; 0 for a solver, which alone needs no league."""
+    rating_games: int = 0
+    """As many games as take a twentieth of the time of those steps."""
+    options: Mapping[str, str] = {}
+    """For its snapshots, when they play in the league."""
+
+
+class DivergedError(InputError):
+    def __init__(self, step: int, loss: float) -> None:
+        super().__init__(
+            f"training diverged at step {step}, where the loss is {loss:.3g}; the last good "
+            "checkpoint is kept; try a lower rate= in a new --out"
+        )
+
+
 class Learner(Protocol):
     steps: int
-    """Work done so far, in the learner's own unit. Schedules count these, never seconds."""
-    usual_steps: int
-    """How long to train when no length is given."""
+    """Work done so far."""
+    pace: Pace
 
     def train(self, steps: int, opponents: Sequence[Opponent] = ()) -> None:
-        """Do `steps` more. The result must not depend on how they are split between calls."""
+        """Do `steps` more, or with 0 compile. How they are split between calls must not matter."""
+
+    def progress(self) -> Mapping[str, float]:
+        """Figures that cost nothing: floats such as losses, and integers that count work."""
 
     def report(self) -> Mapping[str, Any]:
-        """Figures that tell how it is doing, as JSON values."""
+        """Figures that tell how it has done, as JSON values."""
 
     def freeze(self) -> Agent:
-        """An agent that later training leaves as it is: a dataclass of arrays."""
+        """An agent that later training leaves as it is. See `checkpoints` for what it may hold."""
 
     def state(self) -> Arrays:
         """All that `train` depends on, random state included."""
@@ -40,8 +64,25 @@ class Learner(Protocol):
 
 
 class LearnerSettings(Protocol):
-    """The constructor's parameters are the options of its spec."""
+    """A dataclass whose fields are the options of its spec."""
 
     def refusal(self, game: Game[Any]) -> str | None: ...
 
-    def learner(self, game: Game[Any], seed: int) -> Learner: ...
+    def resolved(self, game: Game[Any], device: str) -> Self:
+        """With every default that depends on the game or the device filled in."""
+
+    def learner(self, game: Game[Any], seed: int, device: str) -> Learner:
+        """The settings must be resolved."""
+
+
+def prefixed(prefix: str, arrays: Arrays) -> Arrays:
+    return {f"{prefix}.{name}": array for name, array in arrays.items()}
+
+
+def grouped(arrays: Arrays) -> dict[str, Arrays]:
+    """Undoes `prefixed`."""
+    groups: dict[str, Arrays] = {}
+    for name, array in arrays.items():
+        prefix, _, rest = name.partition(".")
+        groups.setdefault(prefix, {})[rest] = array
+    return groups

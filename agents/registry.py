@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from arena.agents import checkpoints
+from arena.agents import checkpoints, trained
 from arena.agents.agent import Agent
 from arena.agents.external import host
 from arena.agents.external.bot import UserBot
 from arena.agents.learner import LearnerSettings
+from arena.agents.learners.alphazero.settings import AlphaZero
 from arena.agents.learners.cfr import Cfr
 from arena.agents.search.alphabeta import AlphaBeta
 from arena.agents.search.ismcts import Ismcts, Pimc
@@ -29,7 +30,7 @@ AGENTS: dict[str, type[Agent]] = {
     "ismcts": Ismcts,
     "pimc": Pimc,
 }
-LEARNERS: dict[str, type[LearnerSettings]] = {"cfr": Cfr}
+LEARNERS: dict[str, type[LearnerSettings]] = {"alphazero": AlphaZero, "cfr": Cfr}
 Made = TypeVar("Made")
 
 
@@ -45,13 +46,30 @@ class Entrant:
     agent: Agent
 
 
+@dataclass(frozen=True)
+class Recipe:
+    """A learner's settings."""
+
+    kind: str
+    label: str
+    spec: str
+    """The same for all spellings of one choice of options."""
+    settings: LearnerSettings
+
+    def resolved(self, game: Game[Any], device: str) -> "Recipe":
+        return replace(self, settings=self.settings.resolved(game, device))
+
+    @property
+    def full_spec(self) -> str:
+        options = {key: str(v) for key, v in vars(self.settings).items() if v is not None}
+        return str(Spec(self.kind, options | {"name": self.label}))
+
+
 def find_entrant(text: str, source: GameSource, game: Game[Any]) -> Entrant:
     """Check that the agent exists, takes these options and can play the game."""
     spec = Spec.parse(text)
     options = dict(spec.options)
-    name = options.pop("name", text.strip())
-    if not name or not name.isprintable():
-        raise InputError(f"an entrant's name must be printable text, not {name!r}")
+    name = _printable(options.pop("name", text.strip()))
     if spec.file:
         entrant = _users_bot(spec, options, source)
     elif spec.name in AGENTS:
@@ -67,15 +85,33 @@ def find_entrant(text: str, source: GameSource, game: Game[Any]) -> Entrant:
     return _named(entrant, name)
 
 
-def find_learner(text: str, source: GameSource, game: Game[Any]) -> tuple[str, LearnerSettings]:
-    """Its identity and settings."""
+def find_learner(text: str, source: GameSource, game: Game[Any]) -> Recipe:
     spec = Spec.parse(text)
     if spec.name not in LEARNERS:
         raise unknown("learner", spec.name, LEARNERS)
-    identity, settings = _configured(LEARNERS[spec.name], spec.name, spec.options)
+    options = dict(spec.options)
+    label = _printable(options.pop("name", spec.name))
+    identity, settings = _configured(LEARNERS[spec.name], spec.name, options)
     if refusal := settings.refusal(game):
-        raise InputError(f"{spec.name} cannot learn {source.identity}, which {refusal}")
-    return identity, settings
+        others = [name for name, kind in LEARNERS.items() if not kind().refusal(game)]
+        hint = f"; try {', '.join(others)}" * bool(others)
+        raise InputError(f"{spec.name} cannot learn {source.identity}, which {refusal}{hint}")
+    named = Spec.parse(identity).options | ({"name": label} if label != spec.name else {})
+    return Recipe(spec.name, label, str(Spec(spec.name, named)), settings)
+
+
+def trained_entrant(
+    folder: Path, run: checkpoints.RunSettings, options: dict[str, str], name: str
+) -> Entrant:
+    found = trained.load(folder, run, options)
+    spec = Spec(str(folder.resolve()), options | found.choice | {"name": name})
+    return Entrant(name, str(spec), found.identity, found.content_hash, found.agent)
+
+
+def _printable(name: str) -> str:
+    if not name or not name.isprintable():
+        raise InputError(f"an entrant's name must be printable text, not {name!r}")
+    return name
 
 
 def _configured(kind: type[Made], name: str, options: dict[str, str]) -> tuple[str, Made]:
@@ -100,14 +136,12 @@ def _trained(spec: Spec, options: dict[str, str], source: GameSource, game: Game
         if folder.name != spec.name:
             raise InputError(f"{spec.name} is not the folder of a training run")
         raise unknown("agent", spec.name, AGENTS)
-    specs.resolve(spec.name, [], options)
     run = checkpoints.read_settings(folder)
     if run.game != source.identity:
         raise InputError(f"{spec.name} was trained on {run.game}, not {source.identity}")
     if run.rules != source.rules(game):
         raise InputError(f"{spec.name} was trained on rules {run.rules}, not {source.rules(game)}")
-    agent, content = checkpoints.load_agent(folder)
-    return Entrant("", str(Spec(str(folder.resolve()))), run.learner, content, agent)
+    return trained_entrant(folder, run, options, spec.name)
 
 
 def find_entrants(texts: Sequence[str], source: GameSource, game: Game[Any]) -> list[Entrant]:

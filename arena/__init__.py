@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from arena.games.rng import below as below
     from arena.leagues.ratings.results import Results as Results
     from arena.leagues.tournament import Progress as Progress
-    from arena.leagues.training import Training as Training
+    from arena.leagues.training.progress import Training as Training
 
 _EXPORTS = {
     "agents.external.view": "View",
@@ -49,7 +49,7 @@ _EXPORTS = {
     "games.rng": "below",
     "leagues.ratings.results": "Results",
     "leagues.tournament": "Progress",
-    "leagues.training": "Training",
+    "leagues.training.progress": "Training",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 

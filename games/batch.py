@@ -52,12 +52,13 @@ class Batch:
             luck=np.zeros(size, np.int64),
         )
 
-    def reset(self, slots: Ints, seeds: Ints, opening_plies: int = 0) -> None:
+    def reset(self, slots: Ints, seeds: Ints, opening_plies: Ints | int = 0) -> None:
         """Start new games. A seed fixes the random opening and the draws of chance."""
         self.states.restart(slots)
         self.seeds[slots] = seeds
         self.log.plies[slots], self.log.returns[slots], self.log.luck[slots] = 0, 0, streams(seeds)
-        _begin(self.game, self.states, self.log, slots, seeds, opening_plies)
+        openings = np.full(len(slots), opening_plies)
+        _begin(self.game, self.states, self.log, slots, seeds, openings)
 
     def load(self, slot: int, position: Position) -> None:
         """Take over a position in which a seat is to move."""
@@ -65,6 +66,15 @@ class Batch:
         self.states[slot], self.seeds[slot] = position.state, position.seed
         log.actions[slot, :plies], log.movers[slot, :plies] = position.history, position.movers
         log.seat[slot], log.plies[slot], log.returns[slot] = position.seat, plies, position.returns
+
+    def take(self, source: "Batch", slots: Ints) -> None:
+        """Fill the first slots with copies of these games."""
+        count, plies = len(slots), source.log.plies[slots].max(initial=0)
+        self.states.take(source.states, slots)
+        self.seeds[:count] = source.seeds[slots]
+        for name, mine, theirs in zip(Log._fields, self.log, source.log, strict=True):
+            played = (slice(plies),) if name in ("actions", "movers") else ()
+            mine[:count, *played] = theirs[slots, *played]
 
     def step(self, slots: Ints, actions: Ints) -> NDArray[np.bool_]:
         """Play each action that is legal, and tell which were."""
@@ -159,10 +169,10 @@ def _opening_move(game: Game[Any], state: Any, rng: Rng) -> int:
 
 @Kernel
 def _begin(
-    game: Game[Any], states: Slots, log: Log, slots: Buffer, seeds: Buffer, opening: int
+    game: Game[Any], states: Slots, log: Log, slots: Buffer, seeds: Buffer, openings: Buffer
 ) -> None:
     for i in range(len(slots)):
-        slot, action = slots[i], -1
+        slot, opening, action = slots[i], openings[i], -1
         game.seed(states[slot], seeds[i])
         for ply in range(opening + 1):
             _play(game, states[slot], log, slot, action)

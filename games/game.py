@@ -3,7 +3,7 @@
 import math
 import pickle
 from functools import cached_property
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -42,6 +42,15 @@ RULES = (
     "playout",
 )
 """The methods that compiled code calls. The others always run in Python."""
+
+
+class Symmetry(NamedTuple):
+    """A relabelling that turns every line of play from the start into another, equally good."""
+
+    observation: list[int]
+    """Where each number of the flat observation goes."""
+    actions: list[int]
+    """What each action becomes."""
 
 
 class Game(Generic[State]):
@@ -161,7 +170,7 @@ class Game(Generic[State]):
     def determinize(self, state: State, seat: int, rng: Rng) -> None:
         """Fill in a concealed state at random, in a way that agrees with all the seat knows."""
 
-    # Help for searches
+    # Help for searches and learners
 
     def heuristic(self, state: State, seat: int) -> float:
         """An estimate of the seat's final return in an unfinished game."""
@@ -190,6 +199,10 @@ class Game(Generic[State]):
         while plies > 0 and self.player(state) != OVER:
             self.apply(state, self.random_action(state, rng))
             plies -= 1
+
+    def symmetries(self) -> list[Symmetry]:
+        """All but the identity. Learners see each position in every one of these forms."""
+        return []
 
     # Memory. For a compiled game the compiler supplies these four, without allocating.
 

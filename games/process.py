@@ -64,6 +64,10 @@ class Child:
         return ChildDiedError(how)
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def limit_memory(size: int) -> None:
     """Make this process's allocations fail past `size` bytes, where the system can."""
     if sys.platform == "linux":

@@ -16,9 +16,10 @@ _MAX_TASK_GAMES = 8192
 class Pacer:
     """Sizes tasks by how long each entrant's games have taken. Results do not depend on it."""
 
-    def __init__(self, schedule: Schedule, entrants: int, workers: int) -> None:
-        self._schedule, self._workers = schedule, workers
-        self._costs = np.full(entrants, _TASK_SECONDS)
+    def __init__(self, schedule: Schedule, ideal_widths: Ints, workers: int) -> None:
+        """`ideal_widths` runs by entrant."""
+        self._schedule, self._ideal_widths, self._workers = schedule, ideal_widths, workers
+        self._costs = np.full(len(ideal_widths), _TASK_SECONDS)
         """Seconds that an entrant adds to a game; assumed high until measured."""
 
     def tasks(self, rounds: Ints, ids: Ints) -> Iterator[Fixtures]:
@@ -26,8 +27,12 @@ class Pacer:
         while done < len(rounds):
             fair_share = -(-(len(rounds) - done) // self._workers)
             ahead = rounds[done : done + min(fair_share, _MAX_TASK_GAMES // size)]
-            seconds = size * self._costs[self._schedule.entrants(ahead)].sum(axis=1).cumsum()
+            entrants = self._schedule.entrants(ahead)
+            seconds = size * self._costs[entrants].sum(axis=1).cumsum()
             count = max(1, int(np.searchsorted(seconds, _TASK_SECONDS)))
+            # A net is worth a longer wait, as it takes many games in little more time than one.
+            batched = min(self._ideal_widths[entrants].max() // size, 4 * count, len(ahead))
+            count = max(count, int(batched))
             yield self._schedule.fixtures(ahead[:count], ids[done * size : (done + count) * size])
             done += count
 

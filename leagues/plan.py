@@ -5,12 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+import numpy as np
+
 from arena.agents.agent import DEFAULT_TIMEOUT
 from arena.agents.registry import Entrant, find_entrants
 from arena.games import specs
+from arena.games.batch import Ints
 from arena.games.errors import InputError, unknown
 from arena.games.game import Game
-from arena.games.registry import find_game
+from arena.games.registry import GameSource, find_game
 from arena.games.specs import Option
 from arena.leagues.records import action_type
 from arena.leagues.schedule import FORMATS, MAX_ENTRANTS, MAX_GAMES, Schedule
@@ -18,6 +21,7 @@ from arena.leagues.store import Settings, StoredEntrant
 from arena.leagues.workers import Brief
 
 DEFAULT_GAMES = 100
+LEAGUE_FORMAT = "league"
 _FIXED = ("game", "rules", "seed", "openings", "format", "timeout")
 """Settings that a results file keeps once it holds a game."""
 
@@ -32,8 +36,6 @@ class Request:
     timeout: Annotated[float | None, Option("", 0.001, 86_400)] = None
     format: str | None = None
     workers: Annotated[int | None, Option("", 1, 1024)] = None
-    steps: Annotated[int | None, Option("", 1, 10**15)] = None
-    minutes: Annotated[float | None, Option("", 0.0001, 10**6)] = None
     samples: Annotated[int | None, Option("", 1, 10**6)] = None
 
     @classmethod
@@ -54,6 +56,8 @@ class Plan:
     """By number: those already stored, then newcomers."""
     schedule: Schedule
     brief: Brief
+    ideal_widths: Ints
+    """By number."""
 
 
 class Planner:
@@ -73,7 +77,10 @@ class Planner:
         self._entrants = find_entrants(agents, self.source, self._game)
 
     def plan(self, old: Settings | None, stored: Sequence[StoredEntrant]) -> Plan:
-        settings = self._settings(old)
+        if old:
+            verify_tournament(old)
+        listed = [entrant.name for entrant in self._entrants]
+        settings = new_settings(self.source, self._game, self._request, old, listed)
         for name in _FIXED if old else ():
             was, now = getattr(old, name), getattr(settings, name)
             if was != now:
@@ -81,46 +88,61 @@ class Planner:
                     f"the results file has {name} {was}, not {now}; "
                     "keep that or choose another --out"
                 )
-        by_name = {entrant.name: entrant for entrant in stored}
-        for entrant in self._entrants:
-            _verify_unchanged(by_name.get(entrant.name), entrant)
-            by_name[entrant.name] = StoredEntrant(
-                entrant.name, entrant.spec, entrant.identity, entrant.content_hash
-            )
-        if len(by_name) > MAX_ENTRANTS:
+        enrolled = enrol(stored, self._entrants)
+        if len(enrolled) > MAX_ENTRANTS:
             raise InputError(f"a results file holds at most {MAX_ENTRANTS} entrants")
-        numbers = {name: number for number, name in enumerate(by_name)}
+        numbers = {entrant.name: number for number, entrant in enumerate(enrolled)}
         playing = {numbers[entrant.name]: entrant for entrant in self._entrants}
         names = {number: entrant.name for number, entrant in playing.items()}
         schedule = Schedule(self._game, names, settings.format, settings.games, settings.seed)
         brief = Brief(self.source, playing, settings.openings, settings.timeout)
-        return Plan(settings, list(by_name.values()), schedule, brief)
+        widths = np.ones(len(enrolled), np.int64)
+        widths[list(playing)] = [e.agent.ideal_width(self._game) for e in playing.values()]
+        return Plan(settings, enrolled, schedule, brief, widths)
 
-    def _settings(self, old: Settings | None) -> Settings:
-        game, source = self._game, self.source
-        defaults = {
-            "games": DEFAULT_GAMES,
-            "seed": 0,
-            "openings": default_openings(game),
-            "timeout": DEFAULT_TIMEOUT,
-            "format": "round-robin",
-        }
-        chosen: dict[str, Any] = {}
-        for name, default in defaults.items():
-            asked = getattr(self._request, name)
-            chosen[name] = getattr(old, name, default) if asked is None else asked
-        return Settings(
-            game=source.identity,
-            game_spec=source.spec,
-            rules=source.rules(game),
-            teams=list(game.team_of),
-            deterministic=game.deterministic,
-            scored=game.scored,
-            unlike_roles=game.unlike_roles,
-            action_type=action_type(game.actions).str,
-            entrants=[entrant.name for entrant in self._entrants],
-            **chosen,
+
+def new_settings(
+    source: GameSource, game: Game[Any], request: Request, old: Settings | None, names: list[str]
+) -> Settings:
+    defaults = {
+        "games": DEFAULT_GAMES,
+        "seed": 0,
+        "openings": default_openings(game),
+        "timeout": DEFAULT_TIMEOUT,
+        "format": "round-robin",
+    }
+    chosen: dict[str, Any] = {}
+    for name, default in defaults.items():
+        asked = getattr(request, name)
+        chosen[name] = getattr(old, name, default) if asked is None else asked
+    return Settings(
+        game=source.identity,
+        game_spec=source.spec,
+        rules=source.rules(game),
+        teams=list(game.team_of),
+        deterministic=game.deterministic,
+        scored=game.scored,
+        unlike_roles=game.unlike_roles,
+        action_type=action_type(game.actions).str,
+        entrants=names,
+        **chosen,
+    )
+
+
+def enrol(stored: Sequence[StoredEntrant], entrants: Sequence[Entrant]) -> list[StoredEntrant]:
+    """By number: those already stored, then newcomers."""
+    by_name = {entrant.name: entrant for entrant in stored}
+    for entrant in entrants:
+        _verify_unchanged(by_name.get(entrant.name), entrant)
+        by_name[entrant.name] = StoredEntrant(
+            entrant.name, entrant.spec, entrant.identity, entrant.content_hash
         )
+    return list(by_name.values())
+
+
+def verify_tournament(settings: Settings) -> None:
+    if settings.format == LEAGUE_FORMAT:
+        raise InputError("these results belong to a training run, which alone may add to them")
 
 
 def verify_anchors(anchors: Mapping[str, float], names: Sequence[str]) -> None:

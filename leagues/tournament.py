@@ -1,6 +1,5 @@
 """Runs a tournament into a results file, going on from whatever the file already holds."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -8,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from arena.games.process import cores
 from arena.leagues.lock import locked
 from arena.leagues.pacing import Pacer
 from arena.leagues.plan import Plan, Planner, verify_anchors
@@ -38,7 +38,7 @@ def run_tournament(
     _plan(planner, out, anchors)  # Refuses bad input before anything is written.
     with locked(out):
         plan = _plan(planner, out, anchors)
-        return _Tournament(plan, out, anchors).run(workers or _cores(), watch)
+        return _Tournament(plan, out, anchors).run(workers or cores(), watch)
 
 
 class _Tournament:
@@ -60,7 +60,7 @@ class _Tournament:
     def run(self, workers: int, watch: Callable[[Progress], None]) -> Results:
         plan = self._plan
         workers = min(workers, len(self._rounds))
-        pacer = Pacer(plan.schedule, len(plan.entrants), workers)
+        pacer = Pacer(plan.schedule, plan.ideal_widths, workers)
         with Workers(workers, plan.brief) as pool:
             watch(self._progress())
             pool.wait_until_ready()  # A game that does not compile leaves no file.
@@ -95,7 +95,3 @@ def _plan(planner: Planner, out: Path, anchors: Mapping[str, float]) -> Plan:
     plan = planner.plan(settings, entrants)
     verify_anchors(anchors, [entrant.name for entrant in plan.entrants])
     return plan
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

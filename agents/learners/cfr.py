@@ -1,7 +1,7 @@
 """The `cfr` learner: CFR+ where the whole tree fits, and outcome sampling elsewhere."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from arena.agents.learner import Learner
 from arena.agents.learners.cfr_plus import CfrPlus
@@ -27,7 +27,10 @@ class Cfr:
         can_sample = self.method != "exact" and game.defines("seed")
         return game.blindness if can_sample else extensive.obstacle(game)
 
-    def learner(self, game: Game[Any], seed: int) -> Learner:
+    def resolved(self, game: Game[Any], device: str) -> Self:
+        return self
+
+    def learner(self, game: Game[Any], seed: int, device: str) -> Learner:
         if self.method != "sampling" and not game.opacity:
             try:
                 return CfrPlus(extensive.unfold(game))

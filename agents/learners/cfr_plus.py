@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from arena.agents import exploitability
-from arena.agents.learner import Arrays, Opponent
+from arena.agents.learner import Arrays, Opponent, Pace
 from arena.agents.learners.tabular import Tabular
 from arena.games.extensive import Choices, Extensive, Nodes
 from arena.games.game import Buffer
@@ -33,7 +33,7 @@ class Sweep(NamedTuple):
 
 
 class CfrPlus:
-    usual_steps = 1000
+    pace = Pace(usual=1000)
 
     def __init__(self, tree: Extensive) -> None:
         self.steps, self._tree = 0, tree
@@ -46,6 +46,9 @@ class CfrPlus:
         work = self._tree.nodes, self._choices, self._tables, self._sweep
         _iterate(*work, self._tree.game.seats, self.steps, steps)
         self.steps += steps
+
+    def progress(self) -> Mapping[str, float]:
+        return {}
 
     def report(self) -> Mapping[str, Any]:
         average, start = self._tables.average, self._choices.start

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arena.agents.learner import Arrays, Opponent
+from arena.agents.learner import Arrays, Opponent, Pace
 from arena.agents.learners.cfr_plus import match_regrets
 from arena.agents.learners.tabular import Tabular
 from arena.games.game import CHANCE, OVER, Buffer, Game
@@ -44,7 +44,7 @@ class Trace(NamedTuple):
 
 
 class OutcomeSampling:
-    usual_steps = 1_000_000
+    pace = Pace(usual=1_000_000)
 
     def __init__(self, game: Game[Any], exploration: float, megabytes: int, seed: int) -> None:
         self.steps, self._game, self._exploration = 0, game, exploration
@@ -64,6 +64,9 @@ class OutcomeSampling:
             if self.steps == goal:
                 return
             self._fill(2 * len(self._table.key), self.state())
+
+    def progress(self) -> Mapping[str, float]:
+        return {}
 
     def report(self) -> Mapping[str, Any]:
         used = int(self._table.used[0])

@@ -12,7 +12,6 @@ from arena.agents.search import budget, uct
 from arena.agents.search.tree import new_tree, node_bytes
 from arena.games.batch import Ints
 from arena.games.game import Game
-from arena.games.jit.kernel import columns
 from arena.games.specs import Option
 
 _DEFAULT_SIMS = 1000
@@ -72,8 +71,7 @@ class TreePlayer(Player):
         super().__init__(game, agent.width(game))
         self.agent = agent
         self.tree = new_tree(trees * agent.room(game), game.seats)
-        kinds = {"low": float, "high": float, "value": float, "proven": bool}
-        self.roots = columns(uct.Roots, self.width, kinds)
+        self.roots = uct.new_roots(self.width)
         nodes, movers = np.zeros((2, game.max_plies + 1), np.int64)
         self.path = uct.Path(nodes, movers, np.zeros(game.seats))
 

@@ -11,7 +11,7 @@ import numpy as np
 from arena.agents.search.tree import NO_NODE, Tree, clear, follow, transplant, try_child
 from arena.games.batch import Log
 from arena.games.game import CHANCE, OVER, Buffer, Game
-from arena.games.jit.kernel import Kernel, Slots
+from arena.games.jit.kernel import Kernel, Slots, columns
 from arena.games.rng import Rng, below
 
 _URGES = np.sqrt(np.log(np.arange(1, 4097)))
@@ -41,6 +41,10 @@ class Roots(NamedTuple):
     """The best move so far, and its value and certainty."""
     value: Buffer
     proven: Buffer
+
+
+def new_roots(count: int) -> Roots:
+    return columns(Roots, count, {"low": float, "high": float, "value": float, "proven": bool})
 
 
 class Path(NamedTuple):

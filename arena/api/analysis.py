@@ -1,7 +1,7 @@
 """Asking an agent about positions."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -57,10 +57,13 @@ def analyse(
     entrant = find_entrant(agent, source, rules)
     with source.blamed():
         asked = [_position(rules, where, line, seed) for where, line in _lines(moves, positions)]
-        batch = Batch(rules, 1)
         with contextlib.closing(entrant.agent.player(rules)) as player:
+            width = min(player.width, len(asked))
+            batch, found = Batch(rules, width), list[Analysis]()
             player.act(Views(batch, np.zeros(0, np.int64)))  # Compiles before any clock starts.
-            return [_ask(player, batch, *position, seed, timeout) for position in asked]
+            for start in range(0, len(asked), width):
+                found += _ask(player, batch, asked[start : start + width], seed, timeout)
+            return found
 
 
 def exploitability(
@@ -127,24 +130,25 @@ def _position(game: Game[Any], where: str, line: str, seed: int) -> tuple[Positi
 
 
 def _ask(
-    player: Player, batch: Batch, position: Position, line: str, seed: int, timeout: float
-) -> Analysis:
-    slots = np.zeros(1, np.int64)
-    batch.load(0, position)
-    player.reset(slots, slots + seed)
+    player: Player, batch: Batch, asked: Sequence[tuple[Position, str]], seed: int, timeout: float
+) -> Iterator[Analysis]:
+    slots = np.arange(len(asked))
+    for slot, (position, _) in enumerate(asked):
+        batch.load(slot, position)
+    player.reset(slots, np.full(len(slots), seed))
     views = Views(batch, slots, timeout)
     try:
         player.prepare(views)
         decisions = player.act(views)
-    except ForfeitError as error:
-        raise InputError(f"the agent gave no move at {line}: {error}") from None
-    action = int(decisions.actions[0])
-    if action not in position.legal_actions:
-        raise InputError(f"the agent gave the illegal move {action} at {line}")
-    value, proven, simulations = (
-        None if column is None else column[0].item()
-        for column in (decisions.values, decisions.proven, decisions.simulations)
-    )
-    return Analysis(
-        line, position.seat, position.move_text(action), value, bool(proven), simulations
-    )
+    except ForfeitError as error:  # Players that can fail take one game at a time.
+        raise InputError(f"the agent gave no move at {asked[0][1]}: {error}") from None
+    for slot, (position, line) in enumerate(asked):
+        action = int(decisions.actions[slot])
+        if action not in position.legal_actions:
+            raise InputError(f"the agent gave the illegal move {action} at {line}")
+        value, proven, simulations = (
+            None if column is None else column[slot].item()
+            for column in (decisions.values, decisions.proven, decisions.simulations)
+        )
+        move = position.move_text(action)
+        yield Analysis(line, position.seat, move, value, bool(proven), simulations)

@@ -1,8 +1,9 @@
 """Settings from a TOML file."""
 
 import tomllib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +12,18 @@ from arena.api.textfile import read_text
 from arena.games.errors import InputError, unknown
 from arena.games.specs import Spec
 
-_SHAPES = {
-    "game": (str, "a string"),
-    "out": (str, "a string"),
-    "agents": (list, "a list"),
-    "anchors": (dict, "a table"),
-}
+_WORDS: dict[type, str] = {str: "a string", list: "a list", dict: "a table"}
 
 
-def read_config(path: Path, known: Collection[str]) -> dict[str, Any]:
+def merged(
+    config: str | PathLike[str] | None, given: Mapping[str, Any], shapes: Mapping[str, type]
+) -> dict[str, Any]:
+    """The arguments that are not None, over the file's settings. `shapes` types some of those."""
+    settings = _read(Path(config), given, shapes) if config else {}
+    return settings | {name: value for name, value in given.items() if value is not None}
+
+
+def _read(path: Path, known: Collection[str], shapes: Mapping[str, type]) -> dict[str, Any]:
     """Paths in the file are taken from its own folder."""
     try:
         settings = tomllib.loads(read_text(path))
@@ -28,17 +32,14 @@ def read_config(path: Path, known: Collection[str]) -> dict[str, Any]:
     for name, value in settings.items():
         if name not in known:
             raise unknown(f"setting in {path}:", name, known)
-        kind, wanted = _SHAPES.get(name, (object, ""))
-        if not isinstance(value, kind):
-            raise InputError(f"{name} in {path} must be {wanted}")
+        if not isinstance(value, shapes.get(name, object)):
+            raise InputError(f"{name} in {path} must be {_WORDS[shapes[name]]}")
+        if shapes.get(name) is list and name != "learners":
+            settings[name] = [_located(text, path.parent, named=True) for text in settings[name]]
     if "game" in settings:
         settings["game"] = _located(settings["game"], path.parent)
     if "out" in settings:
         settings["out"] = path.parent / Path(settings["out"]).expanduser()
-    if "agents" in settings:
-        settings["agents"] = [
-            _located(text, path.parent, named=True) for text in settings["agents"]
-        ]
     return settings
 
 

@@ -1,4 +1,4 @@
-"""Reading results files."""
+"""Reading results files. The folder of a training run stands for the one in it."""
 
 import sys
 from collections.abc import Iterator, Mapping
@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal, TextIO
 
+from arena.agents import checkpoints
 from arena.games.errors import InputError, unknown
 from arena.leagues.export import WRITERS
 from arena.leagues.ratings.results import Results
@@ -16,12 +17,12 @@ def ratings(*files: str | PathLike[str], anchors: Mapping[str, float] | None = N
     """Rate the games of results files in one fit. `anchors` fixes some entrants' Elo."""
     from arena.leagues.ratings.files import rate_files  # Exporting should not wait for SciPy.
 
-    return rate_files([Path(file) for file in files], anchors or {})
+    return rate_files([_located(file) for file in files], anchors or {})
 
 
 def read_games(file: str | PathLike[str]) -> Iterator[GameRecord]:
     """The stored games, by id."""
-    with Store(Path(file)) as store:
+    with Store(_located(file)) as store:
         yield from store.games()
 
 
@@ -34,7 +35,7 @@ def export(
     """Write a line for each game to `out`: a new file, a stream, or else standard output."""
     if format not in WRITERS:
         raise unknown("format", format, WRITERS)
-    with Store(Path(file)) as store:
+    with Store(_located(file)) as store:
         seats = len(store.settings().teams)
         if not isinstance(out, str | PathLike):
             WRITERS[format](store.games(), seats, out or sys.stdout)
@@ -45,3 +46,7 @@ def export(
             raise InputError(f"cannot write {out}: {error.strerror}") from None
         with stream:
             WRITERS[format](store.games(), seats, stream)
+
+
+def _located(file: str | PathLike[str]) -> Path:
+    return Path(file, checkpoints.RESULTS) if checkpoints.is_run(Path(file)) else Path(file)

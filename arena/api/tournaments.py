@@ -9,14 +9,16 @@ from pathlib import Path
 from typing import Any, Literal
 
 from arena.agents import checkpoints
-from arena.api.config import read_config
+from arena.api.config import merged
 from arena.api.training import train
 from arena.games.errors import InputError
-from arena.leagues.plan import Planner, Request
+from arena.leagues.plan import Planner, Request, verify_tournament
 from arena.leagues.ratings.results import Results
 from arena.leagues.store import Store
 from arena.leagues.tournament import Progress, run_tournament
-from arena.leagues.training import Training
+from arena.leagues.training.progress import Training
+
+_SHAPES = {"game": str, "out": str, "agents": list, "anchors": dict}
 
 
 def tournament(
@@ -44,8 +46,7 @@ def tournament(
         "workers": workers, "timeout": timeout, "format": format, "openings": openings,
         "anchors": anchors,
     }  # fmt: skip
-    settings = read_config(Path(config), given) if config else {}
-    settings |= {name: value for name, value in given.items() if value is not None}
+    settings = merged(config, given, _SHAPES)
     game, agents = settings.pop("game", None), settings.pop("agents", ())
     out, anchors = settings.pop("out", None), settings.pop("anchors", {})
     if game is None:
@@ -67,10 +68,11 @@ def resume(
     """Finish the tournament or the training that was last started in a file or folder."""
     if Path(file).is_dir():
         run = checkpoints.read_settings(Path(file))
-        length: dict[str, Any] = {"steps": run.steps, "minutes": run.minutes}
-        return train(run.game_spec, run.learner, out=file, progress=progress, **length)
+        length: dict[str, Any] = {"steps": run.steps, "minutes": run.minutes, "device": run.device}
+        return train(run.game_spec, run.learners, out=file, progress=progress, **length)
     with Store(Path(file)) as store:
         settings, specs = store.settings(), {e.name: e.spec for e in store.entrants()}
+    verify_tournament(settings)
     return tournament(
         settings.game_spec,
         [specs[name] for name in settings.entrants],

@@ -32,6 +32,7 @@ Name = Annotated[str | None, Argument(metavar="[NAME]", help="Show this one, wit
 Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
 Workers = Annotated[int | None, Option(metavar="N", help="Processes. [default: one a core]")]
 Timeout = Annotated[float, Option(metavar="SECONDS", help="The limit on a bot's move.")]
+Config = Annotated[Path | None, Option(metavar="FILE.toml", help="These settings, in a file.")]
 Anchors = Annotated[
     list[str] | None, Option("--anchor", metavar="NAME=ELO", help="Fix a rating; may be repeated.")
 ]
@@ -74,9 +75,7 @@ def tournament(
         str | None, Option(metavar="PLIES|none", help="Random plies first. [default: the game's]")
     ] = None,
     anchors: Anchors = None,
-    config: Annotated[
-        Path | None, Option(metavar="FILE.toml", help="These settings, in a file.")
-    ] = None,
+    config: Config = None,
     as_json: Json = False,
 ) -> None:
     """Play agents against each other and rate them."""
@@ -100,18 +99,54 @@ def tournament(
 
 @app.command()
 def train(
-    game: Game,
-    learner: Annotated[str, Argument(metavar="LEARNER", help="A learner, such as cfr.")],
-    out: Annotated[Path, Option(metavar="DIR", help="The run's folder, to start or extend.")],
+    game: Annotated[str | None, Argument(metavar="GAME", help=_GAME)] = None,
+    learners: Annotated[
+        list[str] | None, Argument(metavar="LEARNER...", help="A learner: alphazero or cfr.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The run's folder, to start or extend.")
+    ] = None,
     minutes: Annotated[float | None, Option(metavar="M", help="Total training time.")] = None,
     steps: Annotated[int | None, Option(metavar="N", help="Total steps.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="[default: 0]")] = None,
+    league: Annotated[
+        str | None, Option(metavar="NAME", help="self, history, pfsp, alphastar or psro.")
+    ] = None,
+    device: Annotated[
+        str | None, Option(metavar="auto|cpu|cuda", help="Where nets run. [default: auto]")
+    ] = None,
+    members: Annotated[
+        list[str] | None,
+        Option("--member", metavar="AGENT", help="A fixed opponent; may be repeated."),
+    ] = None,
+    anchors: Annotated[
+        list[str] | None,
+        Option("--anchor", metavar="AGENT", help="An agent to rate against; the last is 0 Elo."),
+    ] = None,
+    every: Annotated[int | None, Option(metavar="STEPS", help="Between snapshots.")] = None,
+    rating_games: Annotated[int | None, Option(metavar="N", help="For each snapshot.")] = None,
+    pool: Annotated[int | None, Option(metavar="N", help="Snapshots kept. [default: 32]")] = None,
+    config: Config = None,
     as_json: Json = False,
 ) -> None:
-    """Train a learner; its folder is then an agent."""
+    """Train learners in a league; its folder is then an agent."""
     with _watching() as progress:
         results = arena.train(
-            game, learner, out=out, steps=steps, minutes=minutes, seed=seed, progress=progress
+            game,
+            learners or None,
+            out=out,
+            steps=steps,
+            minutes=minutes,
+            seed=seed,
+            league=league,
+            device=device,
+            members=members or None,
+            anchors=anchors or None,
+            every=every,
+            rating_games=rating_games,
+            pool=pool,
+            config=config,
+            progress=progress,
         )
     _show_results(results, as_json)
 
@@ -130,7 +165,7 @@ def resume(
 
 @app.command()
 def ratings(
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="Results files.")],
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Results files, or runs.")],
     anchors: Anchors = None,
     as_json: Json = False,
 ) -> None:
@@ -245,7 +280,9 @@ def _show(as_json: bool, data: object, draw: Callable[[Any], Any]) -> None:
 
 def _show_results(results: "arena.Results | arena.Training", as_json: bool) -> None:
     if isinstance(results, arena.Training):
-        _show(as_json, results.to_dict(), lambda pages: pages.training(results))
+        from arena.terminal import training
+
+        _show(as_json, results.to_dict(), lambda _: training.page(results))
     else:
         from arena.terminal import standings
 

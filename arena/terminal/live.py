@@ -2,6 +2,7 @@
 
 import shlex
 import time
+from collections import deque
 from pathlib import Path
 from typing import Self
 
@@ -11,7 +12,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, TimeRemainingColumn
 from rich.progress import Progress as Bar
 
 from arena.leagues.tournament import Progress
-from arena.leagues.training import Training
+from arena.leagues.training.progress import Training
+from arena.terminal import training
 from arena.terminal.pages import console
 from arena.terminal.standings import ranking
 
@@ -28,6 +30,7 @@ class Watcher:
         starting = "Starting; on first use a game is compiled, which takes some seconds."
         self._live = Live(starting, console=self._console, transient=True, refresh_per_second=4)
         self._last: Progress | Training | None = None
+        self._recent: deque[Training] = deque(maxlen=50)
         self._due = 0.0
 
     def __enter__(self) -> Self:
@@ -48,7 +51,7 @@ class Watcher:
         elif first:
             self._live.start()
         elif isinstance(progress, Training):
-            self._live.update(_line(progress))
+            self._show_training(progress)
         else:
             self._bar.update(self._task, completed=progress.done, total=progress.total)
             if now >= self._due:
@@ -58,6 +61,18 @@ class Watcher:
                 spent = time.monotonic() - now if self._due else 0
                 self._due = now + max(0.5, spent / _RATING_SHARE)
 
+    def _show_training(self, now: Training) -> None:
+        self._recent.append(now)
+        then = self._recent[0]
+        elapsed, rates, left = now.seconds - then.seconds, {}, None
+        if elapsed > 0 and now.done > then.done:
+            left = (1 - now.done) * elapsed / (now.done - then.done)
+            counts = {name: n for name, n in now.figures.items() if isinstance(n, int)}
+            rates = {
+                name: max(0, n - then.figures.get(name, 0)) / elapsed for name, n in counts.items()
+            }
+        self._live.update(training.live(now, rates, left, self._console.height))
+
 
 def _place(progress: Progress | Training) -> str:
     return progress.agent if isinstance(progress, Training) else str(progress.out)
@@ -65,5 +80,5 @@ def _place(progress: Progress | Training) -> str:
 
 def _line(progress: Progress | Training) -> str:
     if isinstance(progress, Training):
-        return f"{progress.steps:,} steps after {progress.seconds:.0f} s"
+        return training.line(progress)
     return f"{progress.done:,} of {progress.total:,} games"

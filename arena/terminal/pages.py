@@ -1,6 +1,5 @@
 """Plain pages: lists, analyses and checks. Users' text is never read as markup."""
 
-import shlex
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -14,7 +13,6 @@ if TYPE_CHECKING:
     from arena.api.analysis import Analysis
     from arena.api.checks import Check
     from arena.api.listing import Listing
-    from arena.leagues.training import Training
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -86,21 +84,17 @@ def check(report: "Check") -> Group:
 
 
 def exploitability(found: "Exploitability") -> Group:
-    figures = {"exploitability": found.exploitability, "values": found.values}
+    values = {"exploitability": found.exploitability, "values": found.values}
     note = f"Estimated from {found.samples} moves in each situation; sampling noise raises it."
-    return Group(*_figures(figures), *[note] * bool(found.samples))
+    return Group(*figures(values), *[note] * bool(found.samples))
 
 
-def training(run: "Training") -> Group:
-    command = shlex.join(["arena", "tournament", run.game, run.agent, "random"])
-    done = f"Trained for {run.steps:,} steps in {run.seconds:.1f} s."
-    return Group(done, *_figures(run.figures), f"Enter it with: {command}")
-
-
-def _figures(figures: Mapping[str, object]) -> list[str]:
+def figures(values: Mapping[str, object]) -> list[str]:
     def shown(value: object) -> str:
         if isinstance(value, list):
             return ", ".join(map(shown, value))
+        if type(value) is int:
+            return f"{value:,}"
         return f"{value:.6g}" if isinstance(value, float) else str(value).lower()
 
-    return [f"{name.replace('_', ' ')}: {shown(value)}" for name, value in figures.items()]
+    return [f"{name.replace('_', ' ')}: {shown(value)}" for name, value in values.items()]

@@ -5,9 +5,11 @@ Action `(3 * seat + way) * cells + origin` moves left, straight or right for way
 
 from typing import Annotated
 
+import numpy as np
+
 from arena.games.board import diagram
 from arena.games.board.grid import Grid, Stones
-from arena.games.game import Buffer, compiled
+from arena.games.game import Buffer, Symmetry, compiled
 from arena.games.jit.bits import Bits, nth, write_bits
 from arena.games.rng import Rng, below
 from arena.games.specs import Option
@@ -84,6 +86,14 @@ class Breakthrough(Grid[Stones]):
     def edge(self, state: Stones) -> float:
         theirs = self.strength(state.theirs, 1 - state.turn)
         return (self.strength(state.mine, state.turn) - theirs) / 3
+
+    def symmetries(self) -> list[Symmetry]:
+        return [self.symmetry(np.fliplr)]
+
+    def image(self, action: int, cells: list[int]) -> int:
+        """A mirror also swaps left and right."""
+        kind, origin = divmod(action, self.cells)
+        return (kind + 2 - 2 * (kind % 3)) * self.cells + cells[origin]
 
     def action_name(self, action: int) -> str:
         places = (divmod(cell % self.cells, self.columns) for cell in self.squares(action))

@@ -1,10 +1,13 @@
 """What two-player games on a rectangle of bitboards have in common."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
 
 from arena.games.board import diagram
-from arena.games.game import OVER, Buffer, Game
+from arena.games.game import OVER, Buffer, Game, Symmetry
 from arena.games.jit.bits import Bits, random_bit, write_bits
 from arena.games.rng import Rng
 
@@ -20,6 +23,14 @@ class Stones:
     over: bool = False
     result: int = 0
     """The return of seat 0."""
+
+
+def half_turn(cells: Any) -> Any:
+    return np.rot90(cells, 2)
+
+
+def far_transpose(cells: Any) -> Any:
+    return half_turn(cells).T
 
 
 Board = TypeVar("Board", bound=Stones)
@@ -97,6 +108,16 @@ class Grid(Game[Board]):
         for i in range(cells):
             bit = self.one << i // self.columns * self.stride + i % self.columns
             out[i], out[cells + i], out[2 * cells + i] = own & bit != 0, other & bit != 0, seat
+
+    def symmetry(self, turn: Callable[[Any], Any]) -> Symmetry:
+        """The symmetry that rearranges the board as `turn` does an array of its shape."""
+        cells = turn(np.arange(self.rows * self.columns).reshape(self.rows, -1)).ravel().tolist()
+        planes = [plane * len(cells) + cell for plane in range(3) for cell in cells]
+        return Symmetry(planes, [self.image(action, cells) for action in range(self.actions)])
+
+    def image(self, action: int, cells: list[int]) -> int:
+        """What an action becomes when each cell goes where `cells` says."""
+        return cells[action] if action < len(cells) else action
 
     def action_name(self, action: int) -> str:
         return diagram.square(*divmod(action, self.columns))

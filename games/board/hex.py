@@ -8,8 +8,8 @@
 from typing import Annotated
 
 from arena.games.board import diagram
-from arena.games.board.grid import Grid, Stones
-from arena.games.game import compiled
+from arena.games.board.grid import Grid, Stones, half_turn
+from arena.games.game import Symmetry, compiled
 from arena.games.jit.bits import Bits
 from arena.games.rng import Rng, below
 from arena.games.specs import Option
@@ -72,6 +72,9 @@ class Hex(Grid[Stones]):
     def edge(self, state: Stones) -> float:
         theirs = self.distance(state.theirs, state.mine, 1 - state.turn)
         return (theirs - self.distance(state.mine, state.theirs, state.turn)) / 3
+
+    def symmetries(self) -> list[Symmetry]:
+        return [self.symmetry(half_turn)]
 
     def text(self, state: Stones, seat: int) -> str:
         return diagram.lettered(self.marks(state, seat), slant=True)

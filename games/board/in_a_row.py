@@ -5,12 +5,14 @@
 8  9 10 (11)
 """
 
-from typing import Annotated
+from typing import Annotated, Any
+
+import numpy as np
 
 from arena.games.board import diagram
-from arena.games.board.grid import Board, Grid, Stones
+from arena.games.board.grid import Board, Grid, Stones, far_transpose, half_turn
 from arena.games.errors import InputError
-from arena.games.game import compiled
+from arena.games.game import Symmetry, compiled
 from arena.games.jit.bits import Bits
 from arena.games.specs import Option
 
@@ -79,6 +81,12 @@ class TicTacToe(InARow[Stones]):
     def apply(self, state: Stones, action: int) -> None:
         self.place(state, self.bit_of(action))
 
+    def symmetries(self) -> list[Symmetry]:
+        turns: list[Any] = [np.fliplr, np.flipud, half_turn]
+        if self.rows == self.columns:
+            turns += [np.transpose, far_transpose, np.rot90, lambda cells: np.rot90(cells, 3)]
+        return [self.symmetry(turn) for turn in turns]
+
 
 @compiled
 class ConnectFour(InARow[Stones]):
@@ -102,6 +110,9 @@ class ConnectFour(InARow[Stones]):
     def apply(self, state: Stones, action: int) -> None:
         filled = state.mine | state.theirs
         self.place(state, (filled >> self.stride | self.bottom) & ~filled & self.left << action)
+
+    def symmetries(self) -> list[Symmetry]:
+        return [self.symmetry(np.fliplr)]
 
     def action_name(self, action: int) -> str:
         return str(action + 1)

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from arena.games.board.grid import EMPTY, Grid, Stones
+import numpy as np
+
+from arena.games.board.grid import EMPTY, Grid, Stones, far_transpose, half_turn
 from arena.games.errors import InputError
-from arena.games.game import Buffer, compiled
+from arena.games.game import Buffer, Symmetry, compiled
 from arena.games.jit.bits import Bits, random_bit, write_bits
 from arena.games.rng import Rng
 from arena.games.specs import Option
@@ -97,6 +99,9 @@ class Othello(Grid[Discs]):
         """The squares diagonally inside these corners."""
         beside = (corners << 1 | corners >> 1) & self.inner
         return (beside << self.stride | beside >> self.stride) & self.board
+
+    def symmetries(self) -> list[Symmetry]:
+        return [self.symmetry(turn) for turn in (half_turn, np.transpose, far_transpose)]
 
     def action_name(self, action: int) -> str:
         return "pass" if action == self.pass_action else super().action_name(action)

@@ -55,19 +55,26 @@ class Kernel(Generic[Arguments, Result]):
     """Decorates `function(game, states, ...)`; the rest are numbers, arrays or tuples of them."""
 
     def __init__(self, function: Callable[Concatenate[Any, Slots, Arguments], Result]) -> None:
-        self._function: Callable[..., Result] = function
+        self.function: Callable[..., Result] = function
 
     def __call__(
         self, game: Game[Any], states: States, *args: Arguments.args, **_: Arguments.kwargs
     ) -> Result:
         if not game.compiled:
-            return self._function(game, states.slots, *_views(args))
+            return self.function(game, states.slots, *_views(args))
         if self not in game.memo:
-            from arena.games.jit import backend  # Numba takes a third of a second to import.
+            from arena.games.jit.backend import cpu  # Numba takes a third of a second to import.
 
-            assert isinstance(self._function, FunctionType)
-            game.memo[self] = backend.specialise(self._function, game)
+            assert isinstance(self.function, FunctionType)
+            game.memo[self] = cpu.specialise(self.function, game)
         return game.memo[self](states.slots, *args)  # type: ignore[no-any-return]
+
+    def on_gpu(self, game: Game[Any], words: Any, *args: Any) -> Callable[[int], None]:
+        """For a kernel that takes the slots' `begin` and `end` next: a launcher over tensors."""
+        from arena.games.jit.backend import cuda
+
+        assert isinstance(self.function, FunctionType)
+        return cuda.launcher(self.function, game, words, args)
 
 
 class Routine(Generic[Arguments, Result]):
@@ -78,10 +85,10 @@ class Routine(Generic[Arguments, Result]):
 
     @cached_property
     def _compiled(self) -> Callable[..., Result]:
-        from arena.games.jit import backend
+        from arena.games.jit.backend import cpu
 
         assert isinstance(self._function, FunctionType)
-        return backend.compile_routine(self._function)
+        return cpu.compile_routine(self._function)
 
     def __call__(self, *args: Arguments.args, **_: Arguments.kwargs) -> Result:
         return self._compiled(*args)

@@ -1,0 +1,1 @@
+"""AlphaZero. `settings` and `agent` import torch only when they must."""

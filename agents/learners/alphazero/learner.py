@@ -1,0 +1,119 @@
+"""A step of AlphaZero: lanes play with the last step's net while the next is being fitted.
+
+All that is random follows from the seed and the step, and threads share nothing that changes.
+"""
+
+import copy
+import math
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import torch
+
+from arena.agents.agent import Agent
+from arena.agents.learner import Arrays, DivergedError, Opponent, Pace, grouped, prefixed
+from arena.agents.learners.alphazero.agent import Guided, new_searcher
+from arena.agents.learners.alphazero.replay import Replay
+from arena.agents.learners.alphazero.selfplay import Lane
+from arena.agents.learners.alphazero.settings import AlphaZero
+from arena.agents.learners.alphazero.trainer import Trainer
+from arena.agents.nets import blueprint, devices
+from arena.agents.nets.policy_value import new_net
+from arena.games.game import Game
+from arena.games.process import cores
+from arena.games.rng import mix
+
+_ABSURD_LOSS = 1e4
+
+
+class AlphaZeroLearner:
+    def __init__(self, settings: AlphaZero, game: Game[Any], seed: int, device: str) -> None:
+        assert settings.games and settings.lanes
+        self._settings, self._seed, seen = settings, seed, blueprint.survey(game)
+        self._branching = seen.branching
+        net = new_net(settings.blueprint(game, seen), seed, device)
+        sizes = np.sqrt(np.square(seen.observations).mean(axis=0)).clip(1)
+        net.input_scale[: game.observation_size] = torch.from_numpy(1 / sizes)
+        self._actor, self._trainer = copy.deepcopy(net), Trainer(settings, net)
+        self._replay = Replay(game, settings.replay, device)
+        guide = settings.guide(game, seen.branching, settings.sims, noisy=True)
+        self._lanes = [
+            Lane(settings, new_searcher(game, settings.games, guide, self._actor), lane_seed)
+            for lane_seed in mix(seed, np.arange(settings.lanes)).tolist()
+        ]
+        # A GPU takes one thing at a time, and so do the rules of other libraries' games.
+        parallel = device == "cpu" and (game.compiled or settings.lanes == 1)
+        threads = min(cores(), settings.lanes + 1) if parallel else 1
+        self._threads = ThreadPoolExecutor(threads, "lane", torch.set_num_threads, (1,))
+        self._fresh, self._losses = 0, (math.nan, math.nan)
+        self.steps = 0
+        rated = round(settings.games * settings.lanes * 4 / max(seen.length, 20))
+        options = {"sims": "16"} | ({"device": device} if device != "cpu" else {})
+        self.pace = Pace(usual=300, snapshot=20, rating_games=rated, options=options)
+
+    def train(self, steps: int, opponents: Sequence[Opponent] = ()) -> None:
+        with devices.one_thread():
+            for lane in self._lanes if steps == 0 else ():
+                lane.warm_up(opponents)
+            for _ in range(steps):
+                self._step(opponents)
+
+    def _step(self, opponents: Sequence[Opponent]) -> None:
+        fitting = self._threads.submit(self._fit)
+        playing = [self._threads.submit(lane.play, self.steps, opponents) for lane in self._lanes]
+        lessons = [lane.result() for lane in playing]
+        fitting.result()
+        self._actor.load_state_dict(self._trainer.mean.state_dict())
+        for some in lessons:
+            self._replay.add(some)
+        self._fresh = sum(len(some.values) for some in lessons)
+        self.steps += 1
+
+    def _fit(self) -> None:
+        assert self._settings.reuse and self._settings.batch
+        if not (updates := math.ceil(self._fresh * self._settings.reuse / self._settings.batch)):
+            return
+        torch.set_flush_denormal(True)  # Unused patterns' moments would decay into slow numbers.
+        try:
+            self._losses = self._trainer.learn(self._replay, self.steps, updates, self._seed)
+        finally:
+            torch.set_flush_denormal(False)
+        is_sound = all(weights.isfinite().all() for weights in self._trainer.mean.parameters())
+        if not (is_sound and sum(self._losses) < _ABSURD_LOSS):
+            raise DivergedError(self.steps + 1, sum(self._losses))
+
+    def progress(self) -> Mapping[str, float]:
+        counts = {
+            "positions": self._replay.added,
+            "simulations": sum(lane.simulations for lane in self._lanes),
+        }
+        losses = dict(zip(("policy_loss", "value_loss"), self._losses, strict=True))
+        return {name: loss for name, loss in losses.items() if not math.isnan(loss)} | counts
+
+    def report(self) -> Mapping[str, Any]:
+        return self.progress()
+
+    def freeze(self) -> Agent:
+        plan, weights = asdict(self._actor.plan), self._actor.weights()
+        return Guided(blueprint=plan, weights=weights, branching=self._branching)
+
+    def state(self) -> Arrays:
+        state = {"fresh": np.array(self._fresh), "losses": np.array(self._losses)}
+        state |= prefixed("trainer", self._trainer.state())
+        state |= prefixed("replay", self._replay.state())
+        for number, lane in enumerate(self._lanes):
+            state |= prefixed(f"lane{number}", lane.state())
+        return state
+
+    def restore(self, steps: int, state: Arrays) -> None:
+        parts = grouped(state)
+        self.steps, self._fresh = steps, int(state["fresh"])
+        self._losses = tuple(state["losses"].tolist())
+        self._trainer.restore(parts["trainer"])
+        self._actor.load_state_dict(self._trainer.mean.state_dict())
+        self._replay.restore(parts["replay"])
+        for number, lane in enumerate(self._lanes):
+            lane.restore(parts[f"lane{number}"])

@@ -1,0 +1,148 @@
+"""A lane of games that never ends: each step plays some plies and gives what they teach."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.agents.learner import Arrays, Opponent
+from arena.agents.learners.alphazero.settings import PLIES_A_STEP, AlphaZero
+from arena.agents.search.guided import Searcher
+from arena.agents.sparring import SELF, Sparring
+from arena.games.batch import Batch, Ints
+from arena.games.game import OVER, Game
+from arena.games.rng import mix, streams
+
+ILLEGAL = -1.0
+_UNOPENED = 0.2
+"""The share of games that start from the first position."""
+
+
+class Lessons(NamedTuple):
+    """One row a position."""
+
+    inputs: Any
+    """As the net takes them."""
+    policies: Any
+    """The search's, with ILLEGAL for such actions."""
+    values: Any
+    """The rewards to come, from the mover's seat on."""
+
+
+class _Ply(NamedTuple):
+    """The searches made at one ply, and how all games then stood."""
+
+    slots: Ints
+    seats: Ints
+    inputs: NDArray[np.float32]
+    policies: NDArray[np.float32]
+    best: NDArray[np.float32]
+    played: NDArray[np.float32]
+    before: NDArray[np.float64]
+    """The returns so far."""
+    ended: Ints
+    outcomes: NDArray[np.float64]
+    """Of the games that ended; NaN where not by the rules."""
+
+
+class Lane:
+    def __init__(self, settings: AlphaZero, searcher: Searcher, seed: int) -> None:
+        self._settings, self._searcher, self._seed = settings, searcher, seed
+        self._game: Game[Any] = searcher.game
+        self._batch, self._sparring = Batch(self._game, searcher.width), Sparring(self._game)
+        self._slots = np.arange(searcher.width)
+        self._start(self._slots, mix(seed, self._slots))
+        self.simulations = 0
+
+    def warm_up(self, opponents: Sequence[Opponent]) -> None:
+        none = self._slots[:0]
+        self._searcher.begin(self._batch.states, none, 0, none)
+        self._searcher.run(0)
+        self._sparring.meet(opponents)
+
+    def play(self, step: int, opponents: Sequence[Opponent]) -> Lessons:
+        self._searcher.forget()
+        self._sparring.meet(opponents)
+        seeds = mix(self._seed, step, np.arange(PLIES_A_STEP)[:, None], self._slots)
+        return self._lessons([self._ply(row) for row in seeds])
+
+    def _start(self, slots: Ints, seeds: Ints) -> None:
+        """A game's seed also decides its opening's length, its opponent and the learner's side."""
+        share = (_fraction(seeds, 1) - _UNOPENED) / (1 - _UNOPENED)
+        openings = np.ceil(share * (self._settings.openings or 0)).clip(0).astype(np.int64)
+        self._batch.reset(slots, seeds, openings)
+
+    def _ply(self, seeds: Ints) -> _Ply:
+        game, batch, log, searcher = self._game, self._batch, self._batch.log, self._searcher
+        waiting = batch.waiting()
+        opponents = self._sparring.assign(_fraction(batch.seeds[waiting], 2))
+        sides = np.array(game.team_of)[log.seat[waiting]]
+        own = (opponents == SELF) | (sides == mix(batch.seeds[waiting], 3) % game.sides)
+        slots, others = waiting[own], waiting[~own]
+        seats, before = log.seat[slots], log.returns[slots]
+
+        # The net cannot see the ply limit, so the search must not either.
+        searcher.begin(batch.states, slots, game.max_plies, streams(seeds[slots]))
+        searcher.run(self._settings.sims or 1)
+        found = searcher.found()
+        self.simulations += int(found.simulations.sum())
+        seen = batch.observations(slots, seats).reshape(len(slots), game.observation_size)
+        inputs = np.hstack([seen, np.eye(game.seats, dtype=np.float32)[seats]])
+        policies = np.where(batch.masks(slots), found.policies, ILLEGAL)
+
+        actions = np.zeros(len(waiting), np.int64)
+        actions[own] = found.actions
+        actions[~own] = self._sparring.actions(batch, others, opponents[~own], seeds[others])
+        abandoned = waiting[~batch.step(waiting, actions)]
+        batch.stop(abandoned)
+        ended = np.flatnonzero(log.seat == OVER)
+        outcomes = log.returns[ended]
+        outcomes[log.truncated[ended] | np.isin(ended, abandoned)] = np.nan
+        self._start(ended, mix(seeds[ended], 4))
+        return _Ply(
+            slots, seats, inputs, policies, found.best, found.played, before, ended, outcomes
+        )
+
+    def _lessons(self, plies: list[_Ply]) -> Lessons:
+        """A value is the search's, corrected by how the move played turned out against its own.
+
+        So a move made to explore teaches the truth about its line, without lowering the values
+        of the positions before it.
+        """
+        game, turns = self._game, np.arange(self._game.seats)
+        ahead = np.full((len(self._slots), game.seats), np.nan)
+        values = []
+        for ply in reversed(plies):
+            ahead[ply.ended] = ply.outcomes
+            surprise = np.nan_to_num(ahead[ply.slots] - ply.played)
+            totals = (ply.best + self._settings.trace * surprise).clip(*game.return_range)
+            ahead[ply.slots] = totals
+            order = (ply.seats[:, None] + turns) % game.seats
+            values.append(np.take_along_axis(totals - ply.before, order, axis=1))
+        return Lessons(
+            np.concatenate([ply.inputs for ply in plies]),
+            np.concatenate([ply.policies for ply in plies]),
+            np.concatenate(values[::-1]),
+        )
+
+    def state(self) -> Arrays:
+        """The games in progress, as moves, since not every game's state can be written."""
+        log = self._batch.log
+        played = np.arange(log.plies.max()) < log.plies[:, None]
+        actions = np.where(played, log.actions[:, : played.shape[1]], -1)
+        seeds, simulations = self._batch.seeds.copy(), np.array(self.simulations)
+        return {"seeds": seeds, "actions": actions, "simulations": simulations}
+
+    def restore(self, state: Arrays) -> None:
+        batch, plies = self._batch, (state["actions"] >= 0).sum(axis=1)
+        self.simulations = int(state["simulations"])
+        self._start(self._slots, state["seeds"])
+        while len(slots := np.flatnonzero(batch.log.plies < plies)):
+            actions = state["actions"][slots, batch.log.plies[slots]].astype(np.int64)
+            if not batch.step(slots, actions).all():
+                raise ValueError("its games in progress break the rules")
+
+
+def _fraction(seeds: Ints, purpose: int) -> NDArray[np.float64]:
+    return (mix(seeds, purpose) >> 10) / 2**53

@@ -1,0 +1,101 @@
+"""The `alphazero` learner's options, and the defaults that follow from the game."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal, Self
+
+from arena.agents.learner import Learner
+from arena.agents.learners.alphazero.agent import SearchSettings
+from arena.agents.nets import blueprint, devices
+from arena.agents.nets.blueprint import Blueprint, Survey
+from arena.games.errors import InputError
+from arena.games.game import Game
+from arena.games.specs import Option
+
+PLIES_A_STEP = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class AlphaZero(SearchSettings):
+    """A policy and value net, learnt from the searches that it guides; for `arena train`."""
+
+    sims: Annotated[int | None, Option("Simulations a move in self-play", 1, 100_000)] = None
+    root: Annotated[Literal["puct", "gumbel"], Option("How the root shares out simulations")] = (
+        "gumbel"
+    )
+    net: Annotated[
+        Literal["auto", "patterns", "conv", "mlp"], Option("How the net reads the observation")
+    ] = "auto"
+    width: Annotated[int | None, Option("Features, or channels, of a layer", 4, 2048)] = None
+    blocks: Annotated[int | None, Option("Residual blocks of two layers", 0, 40)] = None
+    games: Annotated[int | None, Option("Games that a lane plays at once", 1, 65_536)] = None
+    lanes: Annotated[int | None, Option("Batches of games, each for a thread", 1, 256)] = None
+    openings: Annotated[int | None, Option("The most random plies to start from", 0, 1000)] = None
+    trace: Annotated[float, Option("0 learns values from searches, 1 from outcomes", 0, 1)] = 0.8
+    batch: Annotated[int | None, Option("Positions in an update", 8, 65_536)] = None
+    reuse: Annotated[float | None, Option("Times a position is learnt from", 0.01, 1000)] = None
+    rate: Annotated[float, Option("The learning rate at the start", 0, 10**6)] = 0.004
+    decay: Annotated[float, Option("Weight decay", 0, 10)] = 0.05
+    replay: Annotated[int, Option("Megabytes of positions to learn from", 1, 65_536)] = 128
+
+    def refusal(self, game: Game[Any]) -> str | None:
+        unseen = "does not define `observe`, from which a net reads the position"
+        return game.secrecy or (None if game.observation_size else unseen)
+
+    def resolved(self, game: Game[Any], device: str) -> Self:
+        """A step then takes about a second on two cores, unless the game is large."""
+        on_gpu, seen = devices.choose(device) == "cuda", blueprint.survey(game)
+        pieces = blueprint.piece_planes(game, seen.observations)
+        reach, net = blueprint.longest_reach(game, pieces), self.net
+        if net == "auto":
+            net = "patterns" if reach else "mlp"
+        if (net == "patterns" and not reach) or (
+            net == "conv" and len(game.observation_shape) != 3
+        ):
+            raise InputError(f"net={net} needs a board of planes, which this game lacks; try mlp")
+        effort = (100 + game.observation_size + 3 * seen.branching) / 250
+        effort *= 16 if net == "conv" else 1
+        games = 2048 * 4 if on_gpu else 384
+        defaults = {
+            "sims": 24,
+            "width": 32 if net == "conv" else 64,
+            "blocks": 2 if net == "conv" else 1,
+            "games": max(16, min(games, round(games / effort))) if game.compiled else 64,
+            "lanes": 3 if game.compiled and not on_gpu else 1,
+            "openings": round(0.7 * seen.length) if game.sides > 1 else 0,
+            "batch": (4096 if on_gpu else 1024) if game.compiled and net != "conv" else 256,
+            "reuse": 4.0,
+            "lookahead": 2 * game.compiled,
+        }
+        unset: Any = {key: value for key, value in defaults.items() if getattr(self, key) is None}
+        settings = replace(self, net=net, **unset)
+        settings.verify_size(game, seen)
+        return settings
+
+    def verify_size(self, game: Game[Any], seen: Survey) -> None:
+        assert self.games and self.lanes and self.sims
+        nodes = self.games * self.lanes * (self.sims * seen.branching + 2 * game.actions)
+        if nodes > 500_000_000:
+            raise InputError(
+                f"games, lanes and sims ask for trees of {nodes:,} nodes in all, "
+                "past the limit of 500,000,000"
+            )
+
+    def blueprint(self, game: Game[Any], seen: Survey) -> Blueprint:
+        assert self.width and self.blocks is not None
+        pieces = blueprint.piece_planes(game, seen.observations)
+        return Blueprint(
+            self.net,
+            self.width,
+            self.blocks,
+            [int(side) for side in game.observation_shape],
+            game.actions,
+            game.seats,
+            not game.scored,
+            pieces,
+            blueprint.longest_reach(game, pieces),
+        )
+
+    def learner(self, game: Game[Any], seed: int, device: str) -> Learner:
+        from arena.agents.learners.alphazero.learner import AlphaZeroLearner
+
+        return AlphaZeroLearner(self, game, seed, devices.choose(device))

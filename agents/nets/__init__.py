@@ -1,0 +1,1 @@
+"""Neural nets. Only `blueprint` and `devices` may be imported without torch."""

@@ -1,0 +1,45 @@
+"""Where nets run, and clear errors for what is not installed."""
+
+import contextlib
+import importlib.util
+from collections.abc import Iterator
+from typing import Literal
+
+from arena.games.errors import InputError
+
+Device = Literal["auto", "cpu", "cuda"]
+
+
+def require(module: str, extra: str, purpose: str) -> None:
+    if not importlib.util.find_spec(module):
+        raise InputError(
+            f"{purpose} needs {module}, which is not installed; "
+            f"in Arena's folder, run: pip install -e '.[{extra}]'"
+        )
+
+
+def choose(device: str) -> str:
+    """Gives "cpu" or "cuda"."""
+    require("torch", "train", "a neural net")
+    if device == "cpu" or (device == "auto" and not importlib.util.find_spec("numba_cuda")):
+        return "cpu"
+    import torch
+
+    if not torch.cuda.is_available():
+        if device == "auto":
+            return "cpu"
+        raise InputError("the device cuda was asked for, but torch finds no GPU")
+    require("numba_cuda", "gpu", "searching on a GPU")
+    return "cuda"
+
+
+@contextlib.contextmanager
+def one_thread() -> Iterator[None]:
+    """Our nets are too small to share among threads, and their sums would depend on the count."""
+    import torch
+
+    with contextlib.ExitStack() as stack:
+        if (before := torch.get_num_threads()) > 1:  # Setting it empties torch's caches.
+            torch.set_num_threads(1)
+            stack.callback(torch.set_num_threads, before)
+        yield

@@ -1,0 +1,97 @@
+"""The agents in a training run's folder.
+
+A frozen agent is a dataclass. Its fields without a default are stored: arrays, dictionaries of
+arrays, or JSON values. Those with one are the options of its spec.
+"""
+
+import hashlib
+import inspect
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from arena.agents import checkpoints
+from arena.agents.agent import Agent
+from arena.agents.checkpoints import RunSettings
+from arena.agents.learner import Arrays, grouped, prefixed
+from arena.agents.learners.alphazero.agent import Guided
+from arena.agents.learners.tabular import Tabular
+from arena.games import specs
+from arena.games.errors import InputError, unknown
+
+FROZEN: dict[str, type[Agent]] = {"tabular": Tabular, "guided": Guided}
+
+
+class Trained(NamedTuple):
+    agent: Agent
+    identity: str
+    content_hash: str
+    choice: dict[str, str]
+    """The options that select these weights again, even if another snapshot becomes the best."""
+
+
+def options_of(kind: type[Agent]) -> list[specs.Parameter]:
+    return [p for p in specs.parameters(kind) if p.default is not inspect.Parameter.empty]
+
+
+def pack(agent: Agent) -> tuple[dict[str, Any], Arrays]:
+    """A description as JSON values, and the arrays."""
+    kind = next(name for name, frozen in FROZEN.items() if isinstance(agent, frozen))
+    options, fields, arrays = {p.name for p in options_of(FROZEN[kind])}, {}, {}
+    for name, value in vars(agent).items():
+        if isinstance(value, np.ndarray):
+            arrays[name] = value
+        elif isinstance(value, dict) and any(isinstance(v, np.ndarray) for v in value.values()):
+            arrays |= prefixed(name, value)
+        elif name not in options:
+            fields[name] = value
+    return {"kind": kind, "fields": fields}, arrays
+
+
+def load(folder: Path, run: RunSettings, given: Mapping[str, str]) -> Trained:
+    """`given` may hold `snapshot` and `learner`, besides the agent's own options."""
+    options = dict(given)
+    choice = _choose(folder, options.pop("snapshot", "best"), options.pop("learner", None))
+    if choice["snapshot"] == "latest":
+        path = folder / checkpoints.CHECKPOINT
+        names = [
+            trainee["name"] for trainee in checkpoints.read_arrays(path, run, None)[0]["trainees"]
+        ]
+        if choice.setdefault("learner", names[0]) not in names:
+            raise unknown(f"learner of {folder}:", choice["learner"], names)
+        number = names.index(choice["learner"])
+        notes, arrays = checkpoints.read_arrays(path, run, f"agent{number}.")
+        notes = notes["trainees"][number]
+    else:
+        path = checkpoints.snapshot_path(folder, int(choice["snapshot"]))
+        notes, arrays = checkpoints.read_arrays(path, run, "")
+    kind, fields = FROZEN[notes["agent"]["kind"]], notes["agent"]["fields"]
+    # Listed so that a mistyped `snapshot` is recognised.
+    known = [*options_of(kind), *(specs.Parameter(n, str, None) for n in ("snapshot", "learner"))]
+    values = specs.resolve(str(folder), known, options)
+    fields |= {name: group.get("", group) for name, group in grouped(arrays).items()}
+    content = hashlib.sha256()
+    for name in sorted(arrays):
+        content.update(arrays[name].data)
+    identity = specs.identity(notes["agent"]["kind"], known, values)
+    return Trained(kind(**fields, **values), identity, content.hexdigest(), choice)
+
+
+def _choose(folder: Path, snapshot: str, learner: str | None) -> dict[str, str]:
+    if snapshot == "best" and (path := folder / checkpoints.RATINGS).exists():
+        try:
+            bests = json.loads(path.read_bytes())["best"]
+            learner = learner or next(iter(bests))
+            snapshot = str(bests.get(learner, "latest"))
+        except (ValueError, KeyError, TypeError, StopIteration):
+            raise InputError(f"{path} is damaged; `arena resume {folder}` writes it anew") from None
+    if snapshot in ("best", "latest"):
+        return {"snapshot": "latest"} | ({"learner": learner} if learner else {})
+    kept = list(map(str, checkpoints.snapshot_numbers(folder)))
+    if snapshot not in kept:
+        choices = ", ".join(["best", "latest", *kept])
+        raise InputError(f"{folder} keeps no snapshot {snapshot}; choose from {choices}")
+    return {"snapshot": snapshot}

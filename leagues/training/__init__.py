@@ -1,0 +1,1 @@
+"""Training leagues: learners, their snapshots, who meets whom, and how they rate."""

@@ -1,0 +1,120 @@
+"""Rates a league's snapshots on fresh games, in an ordinary results file, beside its anchors."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from arena.agents.checkpoints import RunSettings
+from arena.agents.nets.blueprint import survey
+from arena.agents.registry import Entrant
+from arena.games.belief import samples_itself
+from arena.games.game import Game
+from arena.games.registry import GameSource
+from arena.leagues.plan import LEAGUE_FORMAT, Request, enrol, new_settings
+from arena.leagues.ratings.comparisons import Floats, by_side, worst_returns
+from arena.leagues.ratings.results import Run, Standing
+from arena.leagues.ratings.standings import rate
+from arena.leagues.records import blank_outcomes, join, outcomes_of
+from arena.leagues.referee import Referee
+from arena.leagues.schedule import Schedule
+from arena.leagues.store import Store, StoredEntrant
+
+_BUDGETS = 10, 100, 1000, 5000
+_PLIES_A_GAME = {True: 3_000_000, False: 20_000}
+"""What an anchor's playouts may cost, in a compiled game and otherwise: some 30 ms."""
+
+
+class Bout(NamedTuple):
+    names: Sequence[str]
+    """Two, or one where entrants are compared seed by seed."""
+    games: int
+    seed: int
+
+
+def default_anchors(game: Game[Any]) -> list[str]:
+    """Random play, and the three strongest searches that are cheap in this game."""
+    if game.opacity or (game.secret and not samples_itself(game)):
+        return ["random"]
+    search, plies = "ismcts" if game.secret else "mcts", survey(game).length ** 2 / 4
+    budgets = [sims for sims in _BUDGETS if sims * plies <= _PLIES_A_GAME[game.compiled]]
+    return ["random", *(f"{search}:sims={sims}" for sims in budgets[-3:])]
+
+
+class Ladder:
+    def __init__(
+        self, path: Path, source: GameSource, game: Game[Any], run: RunSettings, zero: str
+    ) -> None:
+        """The entrant named `zero` is held at 0 Elo."""
+        self._path, self._game, self._zero = path, game, zero
+        request = Request(games=run.rating_games, seed=run.seed, format=LEAGUE_FORMAT)
+        self._settings = new_settings(source, game, request, None, [zero])
+        self._entrants: list[StoredEntrant] = []
+        self._outcomes = blank_outcomes(0, game.seats)
+        self.standings: dict[str, Standing] = {}
+        if path.exists():
+            with Store(path) as store:
+                if store.has_games():
+                    self._entrants, self._outcomes = store.entrants(), store.outcomes()[1]
+                    self._fit()
+
+    def warm_up(self, fixed: Sequence[Entrant]) -> None:
+        """Compile, and refuse a member that has changed since its games were stored."""
+        enrol(self._entrants, fixed)
+        with contextlib.closing(self._referee(dict(enumerate(fixed)))) as referee:
+            referee.warm_up()
+
+    def play(self, bouts: Sequence[Bout], find: Callable[[str], Entrant]) -> None:
+        """Play and store what is missing of these, and rate everyone anew."""
+        entrants = [find(name) for name in dict.fromkeys(n for bout in bouts for n in bout.names)]
+        self._entrants = enrol(self._entrants, entrants)
+        numbers = {entrant.name: number for number, entrant in enumerate(self._entrants)}
+        parts, done = [], len(self._outcomes.seed)
+        for names, games, seed in bouts:
+            schedule = Schedule(self._game, {numbers[n]: n for n in names}, "gauntlet", games, seed)
+            if len(rounds := schedule.missing(self._outcomes)):
+                ids = done + 1 + np.arange(len(rounds) * schedule.size)
+                parts.append(schedule.fixtures(rounds, ids))
+                done += len(ids)
+        if not parts:
+            return
+        fixtures, playing = join(parts), {numbers[entrant.name]: entrant for entrant in entrants}
+        with contextlib.closing(self._referee(playing)) as referee:
+            records = referee.play(fixtures)
+        with Store(self._path, create=True) as store:
+            store.begin(self._settings, self._entrants)
+            store.add(fixtures, records)
+        self._outcomes = join([self._outcomes, outcomes_of(fixtures, records)])
+        self._fit()
+
+    def tables(self, names: Sequence[str]) -> tuple[Floats, Floats]:
+        """`Field.scores` and `Field.payoffs` for these entrants."""
+        ranks = {name: rank for rank, name in enumerate(self.standings)}
+        cells = np.ix_(*[[ranks[name] for name in names]] * 2)
+        points, games = (np.array(table)[cells] for table in vars(self._cross_table).values())
+        elo = np.array([self.standings[name].elo for name in names])
+        predicted = 1 / (1 + 10 ** ((elo - elo[:, None]) / 400))
+        scores = np.where(games > 0, points / games.clip(1), predicted)
+        by_margin = self._game.scored and self._game.sides == 2
+        return scores, self._leads(names) if by_margin else scores - scores.T
+
+    def _leads(self, names: Sequence[str]) -> Floats:
+        teams, known = self._game.team_of, [entrant.name for entrant in self._entrants]
+        sides = by_side(self._outcomes, teams, worst_returns(self._outcomes, teams))
+        totals, games = np.zeros((2, len(known), len(known)))
+        np.add.at(totals, tuple(sides.entrants.T), sides.returns[:, 0] - sides.returns[:, 1])
+        np.add.at(games, tuple(sides.entrants.T), 1)
+        leads: Floats = (totals - totals.T) / (games + games.T).clip(1) / 2
+        return leads[np.ix_(*[[known.index(name) for name in names]] * 2)]
+
+    def _referee(self, entrants: dict[int, Entrant]) -> Referee:
+        return Referee(self._game, entrants, self._settings.openings, self._settings.timeout)
+
+    def _fit(self) -> None:
+        run = Run.of(self._settings, [entrant.name for entrant in self._entrants], Counter())
+        results = rate(run, self._outcomes, {self._zero: 0})
+        self.standings = {row.name: row for row in results.standings}
+        self._cross_table = results.cross_table

@@ -1,0 +1,215 @@
+"""The league manager: trains its learners, freezes and rates snapshots, and picks opponents.
+
+A snapshot is first entered in the checkpoint, and only then written and rated. After a kill in
+between, `settle` does the rest from the same weights, so no snapshot ever changes.
+"""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+
+from arena.agents import checkpoints, trained
+from arena.agents.checkpoints import CHECKPOINT, RATINGS, RESULTS
+from arena.agents.learner import Arrays, Opponent
+from arena.agents.registry import Entrant, trained_entrant
+from arena.games.errors import InputError
+from arena.games.rng import mix
+from arena.leagues.training import matchmaking, pool
+from arena.leagues.training.charter import Charter
+from arena.leagues.training.ladder import Bout, Ladder
+from arena.leagues.training.matchmaking import FIXED, STRATEGIES, Field
+from arena.leagues.training.pool import Snapshot
+from arena.leagues.training.progress import Rating
+from arena.leagues.training.trainee import Trainee, period
+
+_SPACING = 20
+"""Snapshots lie at least this fraction of the run apart, so a long run takes few more."""
+_LEAST_GAMES = 8
+
+
+class League:
+    def __init__(self, folder: Path, charter: Charter) -> None:
+        self.folder, self.run, self.trainees = folder, charter.run, charter.trainees
+        self.steps, self.seconds, self.rating_seconds = 0, 0.0, 0.0
+        self.snapshots: list[Snapshot] = []
+        self.is_settled = True
+        self._game, self._strategy = charter.game, STRATEGIES[self.run.league]
+        self._members = [entrant.name for entrant in charter.members]
+        self._fixed = {entrant.name: entrant for entrant in [*charter.anchors, *charter.members]}
+        self._loaded: dict[str, Entrant] = {}
+        self._restore()
+        if self.run.every:
+            zero = charter.anchors[-1].name
+            self._ladder = Ladder(folder / RESULTS, charter.source, self._game, self.run, zero)
+            self._ladder.warm_up(list(self._fixed.values()))
+            if self.snapshots and self.is_settled:
+                self._publish()
+
+    @property
+    def due(self) -> int | None:
+        """The steps at which the next snapshots are taken."""
+        if not self.run.every or not self.snapshots:
+            return 0 if self.run.every else None
+        last = self.snapshots[-1].steps
+        return last + max(self.run.every, last // _SPACING)
+
+    def train(self, steps: int) -> None:
+        """The league counts its first learner's steps, and the others keep pace."""
+        goal, unit = self.steps + steps, period(self.trainees[0].learner.pace)
+        for trainee in self.trainees:
+            learner = trainee.learner
+            opponents = [
+                Opponent(self._find(n).agent, share) for n, share in trainee.shares.items()
+            ]
+            own_goal = (goal - trainee.born) * period(learner.pace) // unit
+            learner.train(own_goal - learner.steps, opponents)
+        self.steps = goal
+
+    def close(self) -> None:
+        for trainee in self.trainees:
+            trainee.learner.train(0)  # It dismisses its opponents, which may be processes.
+
+    def freeze(self) -> None:
+        """Enter a snapshot of each learner. Save, and then `settle`."""
+        previous = pool.newest(self.snapshots)
+        for trainee in self.trainees:
+            last = previous.get(trainee.name)
+            parent = last.number if last and (last.steps > trainee.born or not last.steps) else None
+            facts = trainee.name, trainee.role, self.steps, round(self.seconds, 3), parent
+            self.snapshots.append(Snapshot(len(self.snapshots), *facts, self._rivals(last)))
+        self.is_settled = False
+
+    def settle(self) -> None:
+        """Write and rate the newest snapshots; then thin the pool and choose opponents."""
+        newcomers = self.snapshots[-len(self.trainees) :]
+        for trainee, snapshot in zip(self.trainees, newcomers, strict=True):
+            if not (path := checkpoints.snapshot_path(self.folder, snapshot.number)).exists():
+                agent, weights = trained.pack(trainee.learner.freeze())
+                checkpoints.write_arrays(path, self.run, {"agent": agent}, weights)
+        self._ladder.play(self._bouts(newcomers), self._find)
+        self._thin()
+        self._publish()
+        for trainee, snapshot in zip(self.trainees, newcomers, strict=True):
+            self._match(trainee, snapshot)
+        wanted = {name for trainee in self.trainees for name in trainee.shares}
+        self._loaded = {name: self._loaded[name] for name in wanted & self._loaded.keys()}
+        self.is_settled = True
+
+    def ratings(self) -> list[Rating]:
+        standings = self._ladder.standings if self.run.every else {}
+        return [Rating.of(s, standings[s.name]) for s in self.snapshots if s.name in standings]
+
+    def anchor_ratings(self) -> dict[str, float]:
+        standings = self._ladder.standings if self.run.every else {}
+        return {name: standings[name].elo for name in self._fixed if name in standings}
+
+    def save(self) -> None:
+        packed = [trainee.pack(number) for number, trainee in enumerate(self.trainees)]
+        arrays: Arrays = {name: array for _, some in packed for name, array in some.items()}
+        notes = {
+            "steps": self.steps,
+            "seconds": [self.seconds, self.rating_seconds],
+            "settled": self.is_settled,
+            "trainees": [notes for notes, _ in packed],
+            "snapshots": list(map(asdict, self.snapshots)),
+        }
+        checkpoints.write_arrays(self.folder / CHECKPOINT, self.run, notes, arrays)
+        for snapshot in self.snapshots:  # Only now can no resumed run need them.
+            if not snapshot.kept:
+                checkpoints.snapshot_path(self.folder, snapshot.number).unlink(missing_ok=True)
+
+    def _restore(self) -> None:
+        path = self.folder / CHECKPOINT
+        notes = checkpoints.read_arrays(path, self.run, None)[0] if path.exists() else {}
+        self.snapshots = [Snapshot(**fields) for fields in notes.get("snapshots", ())]
+        if max(checkpoints.snapshot_numbers(self.folder), default=-1) >= len(self.snapshots):
+            raise InputError(f"{path} is missing or older than the snapshots beside it")
+        if self.snapshots and notes["settled"] and not (self.folder / RESULTS).exists():
+            raise InputError(f"{self.folder / RESULTS} is missing, and the league needs its games")
+        if notes:
+            self.steps, self.is_settled = notes["steps"], notes["settled"]
+            self.seconds, self.rating_seconds = notes["seconds"]
+            for number, trainee in enumerate(self.trainees):
+                state = checkpoints.read_arrays(path, self.run, f"learner{number}.")[1]
+                trainee.restore(notes["trainees"][number], state)
+
+    def _find(self, name: str) -> Entrant:
+        if name not in self._fixed and name not in self._loaded:
+            snapshot = next(snapshot for snapshot in self.snapshots if snapshot.name == name)
+            learner = next(t.learner for t in self.trainees if t.name == snapshot.learner)
+            options = {"snapshot": str(snapshot.number), **learner.pace.options}
+            self._loaded[name] = trained_entrant(self.folder, self.run, options, name)
+        return self._fixed.get(name) or self._loaded[name]
+
+    def _rivals(self, last: Snapshot | None) -> list[str]:
+        """Those from whom games tell most: its peers, and the anchors nearest in strength."""
+        kept, standings = [s for s in self.snapshots if s.kept], self._ladder.standings
+        fixed = list(self._fixed)
+        if last:
+            fixed.sort(key=lambda name: abs(standings[name].elo - standings[last.name].elo))
+        if self._strategy.thorough:
+            return list(dict.fromkeys([*(s.name for s in kept), *self._members, *fixed[:2]]))
+        past = [s for s in kept if last and s.learner == last.learner]
+        peers = [s for s in kept if s.steps == self.steps] + past[-1:] + past[-4:-3]
+        return [*(snapshot.name for snapshot in peers), *fixed[:2]]
+
+    def _bouts(self, newcomers: Sequence[Snapshot]) -> list[Bout]:
+        games, seed, is_first = self.run.rating_games, self.run.seed, newcomers[0].number == 0
+        fixed = list(self._fixed) if is_first else []
+        if self._game.sides == 1:  # All play the same seeds, which training never does.
+            return [Bout([name], games, seed) for name in (*fixed, *(s.name for s in newcomers))]
+        # Members meet each other, and the anchors, so that the table has no gaps.
+        bouts = [
+            Bout(pair, max(_LEAST_GAMES, games // 4), seed)
+            for pair in itertools.combinations(fixed, 2)
+        ]
+        for snapshot in newcomers:
+            each = max(_LEAST_GAMES, games // len(snapshot.rivals))
+            fresh = int(mix(seed, snapshot.number)[0])
+            bouts += [Bout([snapshot.name, rival], each, fresh) for rival in snapshot.rivals]
+        return bouts
+
+    def _field(self) -> tuple[list[str], Field]:
+        kept, latest = [s for s in self.snapshots if s.kept], pool.newest(self.snapshots).values()
+        names = [snapshot.name for snapshot in kept] + self._members
+        roles = [snapshot.role for snapshot in kept] + [FIXED] * len(self._members)
+        newest = np.isin(names, [snapshot.name for snapshot in latest])
+        return names, Field(np.array(roles), newest, *self._ladder.tables(names))
+
+    def _match(self, trainee: Trainee, snapshot: Snapshot) -> None:
+        names, field = self._field()
+        own = names.index(snapshot.name)
+        draws = np.random.default_rng([self.run.seed, snapshot.number]).random(2)
+        shares = self._strategy.shares(field, own, trainee.role) * (self._game.sides > 1)
+        shares = matchmaking.thinned(shares, self._strategy.at_once, draws[0])
+        trainee.shares = {
+            n: share for n, share in zip(names, shares.tolist(), strict=True) if share
+        }
+        age = sum(s.learner == trainee.name and s.steps > trainee.born for s in self.snapshots)
+        if age and matchmaking.starts_again(field, own, trainee.role, age, draws[1]):
+            trainee.learner.train(0)
+            trainee.start(self.steps)
+
+    def _bests(self) -> dict[str, Snapshot]:
+        return pool.bests(self.snapshots, self._ladder.standings, self._game.sides == 1)
+
+    def _thin(self) -> None:
+        protected = {
+            s.number for s in (*self._bests().values(), *pool.newest(self.snapshots).values())
+        }
+        while sum(snapshot.kept for snapshot in self.snapshots) > self.run.pool:
+            names, field = self._field()
+            needed = matchmaking.nash(field.payoffs).tolist() if self._strategy.thorough else ()
+            dropped = pool.least_missed(
+                self.snapshots, protected, dict(zip(names, needed, strict=False))
+            )
+            self.snapshots[dropped.number] = replace(dropped, kept=False)
+
+    def _publish(self) -> None:
+        latest = pool.newest(self.snapshots)
+        best = {n: "latest" if s is latest[n] else s.number for n, s in self._bests().items()}
+        ratings = {"anchors": self.anchor_ratings(), "snapshots": list(map(asdict, self.ratings()))}
+        checkpoints.write_json(self.folder / RATINGS, {"best": best} | ratings)

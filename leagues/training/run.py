@@ -1,0 +1,142 @@
+"""Runs a league into a folder until its steps or minutes are spent, saving as it goes."""
+
+import contextlib
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from arena.agents import checkpoints
+from arena.agents.search.budget import slices
+from arena.games.errors import InputError
+from arena.leagues.lock import locked
+from arena.leagues.training.charter import TrainingRequest, draw_up, stored
+from arena.leagues.training.events import Events
+from arena.leagues.training.league import League
+from arena.leagues.training.progress import Training
+
+_SAVE_SECONDS = 30
+
+
+def run_training(
+    game: str,
+    learners: Sequence[str],
+    out: Path,
+    request: TrainingRequest,
+    watch: Callable[[Training], None],
+) -> Training:
+    old = stored(out)
+    charter = draw_up(game, learners, request, out, old)
+    with locked(out), charter.source.blamed(), contextlib.ExitStack() as stack:
+        if stored(out) != old:
+            raise InputError(f"another run has just written to {out}")
+        league = stack.enter_context(contextlib.closing(League(out, charter)))
+        if league.is_settled:
+            league.train(0)  # Compiles, so that the clock does not count it.
+        checkpoints.write_settings(out, charter.run)
+        sitting = _Sitting(league, game, charter.game.sides == 1)
+        events = None
+        if charter.run.every:
+            events = Events(out / checkpoints.EVENTS, sitting.training())
+            stack.callback(events.close)
+
+        def tell() -> None:
+            training = sitting.training()
+            if events:
+                events.add(training)
+            watch(training)
+
+        sitting.run(tell)
+        return sitting.training(final=True)
+
+
+class _Sitting:
+    """One start of a run. It alone reads the clock, which decides only when to save and stop."""
+
+    def __init__(self, league: League, game: str, solo: bool) -> None:
+        self._league, self._game, self._solo = league, game, solo
+        run, usual = league.run, league.trainees[0].learner.pace.usual
+        self._goal = run.steps or (None if run.minutes else usual)
+        self._limit = 60 * run.minutes if run.minutes else None
+        self._start = time.perf_counter() - league.seconds
+        self._next_save = league.seconds + _SAVE_SECONDS
+
+    def run(self, tell: Callable[[], None]) -> None:
+        league, is_saved = self._league, True
+        while True:
+            if league.steps == league.due:
+                with _deferred_interrupt():
+                    league.freeze()
+                    self._save()
+            if not league.is_settled:  # Ctrl-C may break in here, as the checkpoint is fresh.
+                before = self._tick()
+                league.settle()
+                league.rating_seconds += self._tick() - before
+                is_saved = False
+                tell()
+            if self._done() >= 1:
+                break
+            self._train(tell)
+            is_saved = False
+        if not is_saved:
+            with _deferred_interrupt():
+                self._save()
+
+    def training(self, final: bool = False) -> Training:
+        league, figures = self._league, dict[str, object]()
+        for trainee in league.trainees:
+            own = trainee.learner.report() if final else trainee.learner.progress()
+            prefix = f"{trainee.name}/" * (len(league.trainees) > 1)
+            figures |= {prefix + name: value for name, value in own.items()}
+        basics = league.steps, league.seconds, str(league.folder), self._game, figures
+        ratings = league.rating_seconds, league.ratings(), league.anchor_ratings()
+        return Training(*basics, min(1.0, self._done()), *ratings, self._solo)
+
+    def _train(self, tell: Callable[[], None]) -> None:
+        """Until the next snapshot or the end."""
+        league = self._league
+        stops = [steps - league.steps for steps in (self._goal, league.due) if steps]
+        left = self._limit - league.seconds if self._limit else None
+        with _deferred_interrupt() as interrupted:
+            for amount in slices(min(stops, default=None), left, first=1):
+                league.train(amount)
+                self._tick()
+                tell()
+                if interrupted.is_set():
+                    break
+                if league.seconds > self._next_save:
+                    self._save()
+            self._tick()
+            if interrupted.is_set():
+                self._save()
+
+    def _save(self) -> None:
+        before = self._tick()
+        self._league.save()
+        now = self._tick()
+        self._next_save = now + max(_SAVE_SECONDS, 20 * (now - before))
+
+    def _tick(self) -> float:
+        self._league.seconds = time.perf_counter() - self._start
+        return self._league.seconds
+
+    def _done(self) -> float:
+        by_steps = self._league.steps / self._goal if self._goal else 0.0
+        return max(by_steps, self._league.seconds / self._limit if self._limit else 0.0)
+
+
+@contextlib.contextmanager
+def _deferred_interrupt() -> Iterator[threading.Event]:
+    """Holds Ctrl-C back until the block ends, so that no half-done step is saved."""
+    interrupted = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield interrupted
+        return
+    previous = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    if interrupted.is_set():
+        raise KeyboardInterrupt
