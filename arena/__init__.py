@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from arena.games.game import OVER as OVER
     from arena.games.game import UNSEEN as UNSEEN
     from arena.games.game import Game as Game
+    from arena.games.game import Symmetry as Symmetry
     from arena.games.game import compiled as compiled
     from arena.games.position import Position as Position
     from arena.games.registry import load_game as load_game
@@ -43,7 +44,7 @@ _EXPORTS = {
     "api.tournaments": "resume tournament",
     "api.training": "train",
     "games.errors": "InputError",
-    "games.game": "CHANCE OVER UNSEEN Game compiled",
+    "games.game": "CHANCE OVER UNSEEN Game Symmetry compiled",
     "games.position": "Position",
     "games.registry": "load_game",
     "games.rng": "below",

@@ -54,7 +54,7 @@ def ismcts(name):
 
 
 def cfr(name):
-    learner = Cfr().learner(arena.load_game(name), 0)
+    learner = Cfr().learner(arena.load_game(name), 0, "cpu")
     solver = pyspiel.CFRPlusSolver(pyspiel.load_game(name))
     learner.train(0)
     rates = []

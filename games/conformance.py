@@ -11,13 +11,13 @@ import numpy as np
 
 from arena.games.batch import Batch
 from arena.games.belief import Belief
-from arena.games.contract import verify_returns
+from arena.games.contract import checked_symmetries, verify_returns
 from arena.games.errors import RulesError
-from arena.games.game import CHANCE, OVER, Game
+from arena.games.game import CHANCE, OVER, Game, Symmetry
 from arena.games.position import Position, word
 from arena.games.rng import Rng, streams
 
-_GAMES, _SECONDS = 200, 3.0
+_GAMES, _MIRRORED_GAMES, _SECONDS = 200, 10, 3.0
 _PLAIN = int, float, str, list, tuple, dict, np.ndarray
 _ADDRESS = re.compile(r" at 0x\w+")
 
@@ -33,12 +33,15 @@ class Survey:
 def survey(game: Game[Any]) -> Survey:
     """Raises a RulesError that names the first fault and the moves that lead to it."""
     _verify_notation(game)
+    symmetries = checked_symmetries(game)
     deadline, truncated = time.monotonic() + _SECONDS, 0
     lengths: list[int] = []
     while len(lengths) < _GAMES and (not lengths or time.monotonic() < deadline):
         position, rng = Position(game, seed=len(lengths)), streams(len(lengths)).data
         try:
             _play(position, rng)
+            for symmetry in symmetries if len(lengths) < _MIRRORED_GAMES else ():
+                _verify_symmetry(position, symmetry)
         except Exception as error:
             error.add_note(_route(position))
             raise
@@ -137,6 +140,22 @@ def _verify_sampling(position: Position, rng: Rng) -> None:
         )
     again = Belief.of_state(game, world.state).concealed
     _require(_fields(again) == _fields(known.concealed), "`conceal` must make such states equal")
+
+
+def _verify_symmetry(played: Position, symmetry: Symmetry) -> None:
+    """Play the game again beside its image."""
+    game, (places, images) = played.game, symmetry
+    position, image = Position(game, played.seed), Position(game, played.seed)
+    for action in played.history:
+        legal = sorted(images[each] for each in position.legal_actions)
+        _require(legal == sorted(image.legal_actions), "a symmetry changes the legal actions")
+        position.replay(action)
+        image.replay(images[action])
+        for seat in range(game.seats):
+            seen, moved = position.observation(seat).ravel(), image.observation(seat).ravel()
+            _require((moved[places] == seen).all(), "a symmetry's observation is not the image's")
+        same = (position.seat, position.returns) == (image.seat, image.returns)
+        _require(same, "a symmetry changes who moves, or the returns")
 
 
 def _verify_copy(position: Position, action: int) -> None:

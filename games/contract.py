@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from arena.games.errors import RulesError
-from arena.games.game import Game
+from arena.games.game import Game, Symmetry
 
 LIMITS = {"actions": 100_000, "seats": 100, "max_plies": 1_000_000, "objectives": 100}
 
@@ -45,3 +45,15 @@ def verify_returns(game: Game[Any], returns: ArrayLike) -> None:
             f"a game ended with the return {wrong[0]:g}, outside the "
             f"return_range of {low:g} to {high:g}; declare the true range"
         )
+
+
+def checked_symmetries(game: Game[Any]) -> list[Symmetry]:
+    symmetries = game.symmetries()
+    for observation, actions in symmetries:
+        for order, size in ((observation, game.observation_size), (actions, game.actions)):
+            if sorted(order) != list(range(size)):
+                raise RulesError(
+                    f"a symmetry must reorder all {game.observation_size} numbers of the "
+                    f"observation and all {game.actions} actions"
+                )
+    return symmetries

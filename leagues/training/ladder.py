@@ -24,8 +24,10 @@ from arena.leagues.schedule import Schedule
 from arena.leagues.store import Store, StoredEntrant
 
 _BUDGETS = 10, 100, 1000, 5000
-_PLIES_A_GAME = {True: 3_000_000, False: 20_000}
-"""What an anchor's playouts may cost, in a compiled game and otherwise: some 30 ms."""
+_PLIES_A_GAME = {True: 3_000_000, False: 60_000}
+"""What an anchor's playouts may cost, in a compiled game and otherwise: some 50 ms."""
+_TREE_PLIES = 30
+"""A simulation's work in the tree costs about as much as these."""
 
 
 class Bout(NamedTuple):
@@ -39,7 +41,8 @@ def default_anchors(game: Game[Any]) -> list[str]:
     """Random play, and the three strongest searches that are cheap in this game."""
     if game.opacity or (game.secret and not samples_itself(game)):
         return ["random"]
-    search, plies = "ismcts" if game.secret else "mcts", survey(game).length ** 2 / 4
+    search, half = "ismcts" if game.secret else "mcts", survey(game).length / 2
+    plies = half * (half + _TREE_PLIES)  # For each simulation a move.
     budgets = [sims for sims in _BUDGETS if sims * plies <= _PLIES_A_GAME[game.compiled]]
     return ["random", *(f"{search}:sims={sims}" for sims in budgets[-3:])]
 

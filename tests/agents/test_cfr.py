@@ -13,7 +13,7 @@ import arena
 from arena.agents import checkpoints
 from arena.agents.agent import Views
 from arena.games.batch import Batch
-from harness import BOTS, launch, load_game, run, wait_for
+from harness import BOTS, launch, load_game, run, trained_agent, wait_for
 
 
 @pytest.mark.parametrize(("name", "value"), [("kuhn_poker", -1 / 18), ("leduc_poker", -0.085606)])
@@ -91,7 +91,7 @@ def test_a_game_that_cannot_be_enumerated_is_sampled_and_learnt(name, steps):
 
 def test_moves_are_drawn_by_the_policy():
     arena.train("openspiel/matrix_brps", "cfr", out="run")
-    game, (agent, _) = load_game("openspiel/matrix_brps"), checkpoints.load_agent(Path("run"))
+    game, agent = load_game("openspiel/matrix_brps"), trained_agent("run")
     player = agent.player(game)
     batch, slots = Batch(game, player.width), np.arange(player.width)
     batch.reset(slots, slots)
@@ -107,7 +107,7 @@ def test_a_resumed_run_equals_an_unbroken_one(learner, steps):
     arena.train(game, learner, out="parts", steps=steps, seed=4)
     assert arena.train(game, learner, out="parts", steps=2 * steps).steps == 2 * steps
     whole, parts = (load_file(Path(name, checkpoints.CHECKPOINT)) for name in ("whole", "parts"))
-    assert all((whole[name] == parts[name]).all() for name in ("agent.keys", "agent.weights"))
+    assert all((whole[name] == parts[name]).all() for name in ("agent0.keys", "agent0.weights"))
 
 
 def test_ctrl_c_saves_and_resume_finishes():
@@ -125,7 +125,7 @@ def test_a_run_keeps_to_its_game_and_its_settings():
     arena.tournament("kuhn_poker", ["run", "random"], games=2, out="r.db")
     with pytest.raises(arena.InputError, match="trained on kuhn_poker, not leduc_poker"):
         arena.tournament("leduc_poker", ["run", "random"])
-    with pytest.raises(arena.InputError, match="has learner cfr, not cfr:method=sampling"):
+    with pytest.raises(arena.InputError, match="has learners cfr, not cfr:method=sampling"):
         arena.train("kuhn_poker", "cfr:method=sampling", out="run")
     arena.train("kuhn_poker", "cfr", out="run", steps=9)
     with pytest.raises(arena.InputError, match="trained since"):

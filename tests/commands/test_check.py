@@ -105,3 +105,8 @@ def test_files_as_people_write_them():
     Path("lib/pick.py").write_text("def last(moves):\n    return moves[0]\n")
     with pytest.raises(arena.InputError, match="has been edited"):
         arena.tournament(*specs, games=8, out="r.db")
+
+
+def test_a_false_symmetry_is_found():
+    (problem,) = arena.check(f"{GAMES}:Lopsided").problems
+    assert "symmetry" in problem

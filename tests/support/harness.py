@@ -11,6 +11,7 @@ import numpy as np
 import psutil
 
 import arena
+from arena.agents import checkpoints, trained
 from arena.agents.agent import Views
 from arena.games.batch import Batch
 from arena.games.rng import streams
@@ -96,6 +97,11 @@ def random_turns(game, seed):
         if position.seat >= 0:
             yield position.copy()
         position.replay(game.random_action(position.state, rng))
+
+
+def trained_agent(folder, **options):
+    texts = {name: str(value) for name, value in options.items()}
+    return trained.load(Path(folder), checkpoints.read_settings(Path(folder)), texts).agent
 
 
 def stored(path):

@@ -35,6 +35,15 @@ class Race(arena.Game):
         return 1 if self.team_of[seat] == self.team_of[state.turn] else -1
 
 
+class SeenRace(Race):
+    def __init__(self, seats=2, goal=10):
+        super().__init__(seats, goal)
+        self.observation_shape = (goal + 2,)
+
+    def observe(self, state, seat, out):
+        out[state.total] = 1
+
+
 class Gamble(arena.Game):
     """Alone, bank a sure sum or toss a coin that pays 3 one time in four."""
 
@@ -65,6 +74,20 @@ class Gamble(arena.Game):
 
     def returns(self, state, seat):
         return state.won
+
+
+class SeenGamble(Gamble):
+    observation_shape = (1,)
+
+    def observe(self, state, seat, out):
+        out[0] = 1
+
+
+class Lopsided(SeenRace):
+    """Claims that adding one and adding two are alike."""
+
+    def symmetries(self):
+        return [arena.Symmetry(list(range(self.observation_size)), [1, 0])]
 
 
 @arena.compiled

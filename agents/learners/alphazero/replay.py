@@ -7,6 +7,7 @@ import torch
 
 from arena.agents.learner import Arrays
 from arena.agents.learners.alphazero.selfplay import Lessons
+from arena.games.contract import checked_symmetries
 from arena.games.game import Game
 
 _LEAST_WINDOW = 20_000
@@ -27,9 +28,9 @@ class Replay:
             torch.zeros((self.capacity, game.actions), dtype=torch.float16, device=device),
             torch.zeros((self.capacity, game.seats), device=device),
         )
-        seats, symmetries = list(range(game.observation_size, inputs)), game.symmetries()
-        places = [list(range(inputs)), *([*s.observation, *seats] for s in symmetries)]
-        actions = [list(range(game.actions)), *(list(s.actions) for s in symmetries)]
+        seats, symmetries = list(range(game.observation_size, inputs)), checked_symmetries(game)
+        places = [list(range(inputs)), *([*moved, *seats] for moved, _ in symmetries)]
+        actions = [list(range(game.actions)), *(list(images) for _, images in symmetries)]
         self._places, self._actions = (
             torch.tensor(images, device=device).argsort(dim=1) for images in (places, actions)
         )

@@ -63,7 +63,7 @@ class AlphaZero(SearchSettings):
             "lanes": 3 if game.compiled and not on_gpu else 1,
             "openings": round(0.7 * seen.length) if game.sides > 1 else 0,
             "batch": (4096 if on_gpu else 1024) if game.compiled and net != "conv" else 256,
-            "reuse": 4.0,
+            "reuse": 2.0 if game.compiled else 8.0,
             "lookahead": 2 * game.compiled,
         }
         unset: Any = {key: value for key, value in defaults.items() if getattr(self, key) is None}

@@ -1,5 +1,6 @@
 """Integers of any number of words."""
 
+import functools
 import operator
 
 import numba
@@ -12,7 +13,7 @@ from arena.games.jit.backend.target import MACHINE_WORD
 
 class BitsType(types.Type):
     def __init__(self, words):
-        self.machine = ir.IntType(64 * words)
+        self.machine, self.words = ir.IntType(64 * words), ir.ArrayType(MACHINE_WORD, words)
         super().__init__(f"bits{64 * words}")
 
     def can_convert_from(self, context, other):
@@ -22,11 +23,31 @@ class BitsType(types.Type):
         return self if isinstance(other, types.Integer) else None
 
 
+def _words(builder, bits):
+    shifts = map(bits.type, range(0, bits.type.width, 64))
+    return [builder.trunc(builder.lshr(bits, shift), MACHINE_WORD) for shift in shifts]
+
+
 def teach(target):
     @target.register_model(BitsType)
     class _BitsModel(target.models.PrimitiveModel):
+        """In memory it is separate words: a GPU would want a wide integer aligned to its size."""
+
         def __init__(self, manager, bits):
             super().__init__(manager, bits, bits.machine)
+
+        def get_data_type(self):
+            return self.fe_type.words
+
+        def as_data(self, builder, value):
+            return cgutils.pack_array(builder, _words(builder, value))
+
+        def from_data(self, builder, words):
+            value = self.be_type(0)
+            for i in range(words.type.count):
+                word = builder.zext(builder.extract_value(words, i), self.be_type)
+                value = builder.or_(value, builder.shl(word, self.be_type(64 * i)))
+            return value
 
     @target.extending.lower_cast(types.Integer, BitsType)
     def _widen(context, builder, source, bits, value):
@@ -77,4 +98,4 @@ def teach(target):
     @target.extending.lower_builtin("bits.bit_count", BitsType)
     @target.extending.lower_builtin("bits.bit_count", types.int64)
     def _bit_count(context, builder, signature, args):
-        return builder.trunc(builder.ctpop(args[0]), MACHINE_WORD)
+        return functools.reduce(builder.add, map(builder.ctpop, _words(builder, args[0])))

@@ -97,7 +97,7 @@ def teach(target):
         """A copy on the caller's stack, where LLVM can keep its fields in registers."""
         size = signature.return_type.size
         twin = cgutils.alloca_once(builder, ir.ArrayType(MACHINE_WORD, size // WORD))
-        cgutils.raw_memcpy(builder, twin, args[1], MACHINE_WORD(size), 1)
+        cgutils.raw_memcpy(builder, twin, args[1], MACHINE_WORD(size), 1, align=WORD)
         return builder.bitcast(twin, args[1].type)
 
     @target.extending.lower_builtin("rules.key", RulesType, StateType)

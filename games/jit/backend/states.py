@@ -31,7 +31,7 @@ def state_type(layout: Layout) -> StateType:
         fields.append(
             (name, {"type": types.NestedArray(kind, shape) if shape else kind, "offset": offset})
         )
-    return StateType(fields, layout.size, aligned=False)
+    return StateType(fields, layout.size, aligned=True)
 
 
 class ForwardArray(types.Array):
