@@ -93,9 +93,9 @@ class _Dense(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         pairs = self.stem(inputs)
-        features = _gate(pairs + self.patterns(inputs) if self.patterns else pairs)
+        features = _gate(pairs.add_(self.patterns(inputs)) if self.patterns else pairs)
         for widen, narrow in zip(self.widen, self.narrow, strict=True):
-            features = features + narrow(_gate(widen(features)))
+            features = narrow(_gate(widen(features))).add_(features)
         return features
 
 

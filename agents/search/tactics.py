@@ -31,11 +31,11 @@ def _is_beaten(game: Game[Any], state: Any, seat: int) -> bool:
     rival = game.player(state)
     if rival < 0:
         return False
-    replies = game.move_buffer()
+    replies, beaten = game.move_buffer(), False
     for i in range(game.legal(state, replies)):
         end = game.copy(state)
         game.apply(end, replies[i])
-        won = game.player(end) == OVER and game.returns(end, rival) >= game.return_range[1]
-        if won and game.returns(end, seat) <= game.return_range[0]:
-            return True
-    return False
+        # Without a branch, the processor tries several replies at once.
+        won = (game.player(end) == OVER) & (game.returns(end, rival) >= game.return_range[1])
+        beaten |= won & (game.returns(end, seat) <= game.return_range[0])
+    return beaten

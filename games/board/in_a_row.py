@@ -28,12 +28,14 @@ class InARow(Grid[Board]):
         super().__init__(rows, columns, stride=columns + 1)
         self.connect = connect
         self.steps = (1, self.stride - 1, self.stride, self.stride + 1)
-        self.width = Bits(1 << self.stride + 1)  # A bitboard must be wider than any shift of it.
+        self.width = Bits(1 << (self.stride + 1) * (connect // 2))  # Wider than any shift.
 
     def lines(self, cells: int, step: int) -> int:
         """The lowest cell of each winning line, in one direction, that lies within `cells`."""
-        for _ in range(self.connect - 1):
-            cells &= cells >> step
+        length = 1
+        while length < self.connect:  # Two runs that overlap or touch make a longer one.
+            more = min(length, self.connect - length)
+            cells, length = cells & cells >> more * step, length + more
         return cells
 
     def has_line(self, stones: int) -> bool:

@@ -51,8 +51,9 @@ class AlphaZeroLearner:
         self._fresh, self._losses = 0, (math.nan, math.nan)
         self.steps = 0
         rated = round(settings.games * settings.lanes * 4 / max(seen.length, 20))
-        options = {"sims": "16"} | ({"device": device} if device != "cpu" else {})
-        self.pace = Pace(usual=300, snapshot=20, rating_games=rated, options=options)
+        self.pace = Pace(500, 20, min(max(rated, 32), 256), {"sims": "16"})
+        if device == "cuda":  # Steps are far quicker there, but the anchors still use the CPU.
+            self.pace = self.pace._replace(snapshot=100, options={"sims": "16", "device": device})
 
     def train(self, steps: int, opponents: Sequence[Opponent] = ()) -> None:
         with devices.one_thread():

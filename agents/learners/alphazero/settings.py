@@ -54,12 +54,12 @@ class AlphaZero(SearchSettings):
             raise InputError(f"net={net} needs a board of planes, which this game lacks; try mlp")
         effort = (100 + game.observation_size + 3 * seen.branching) / 250
         effort *= 16 if net == "conv" else 1
-        games = 2048 * 4 if on_gpu else 384
+        games = (8192 if on_gpu else 384) if game.compiled else 64
         defaults = {
             "sims": 24,
             "width": 32 if net == "conv" else 64,
             "blocks": 2 if net == "conv" else 1,
-            "games": max(16, min(games, round(games / effort))) if game.compiled else 64,
+            "games": max(8, min(games, round(games / effort))),
             "lanes": 3 if game.compiled and not on_gpu else 1,
             "openings": round(0.7 * seen.length) if game.sides > 1 else 0,
             "batch": (4096 if on_gpu else 1024) if game.compiled and net != "conv" else 256,
