@@ -79,7 +79,8 @@ class League:
             last = previous.get(trainee.name)
             parent = last.number if last and (last.steps > trainee.born or not last.steps) else None
             facts = trainee.name, trainee.role, self.steps, round(self.seconds, 3), parent
-            self.snapshots.append(Snapshot(len(self.snapshots), *facts, self._rivals(last)))
+            record = self._rivals(last), trainee.shares, dict(trainee.learner.progress())
+            self.snapshots.append(Snapshot(len(self.snapshots), *facts, *record))
         self.is_settled = False
 
     def settle(self) -> None:

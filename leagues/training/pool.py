@@ -18,6 +18,10 @@ class Snapshot:
     """The snapshot that it was trained on from, unless its learner had just started."""
     rivals: list[str]
     """Whom it was to meet on joining."""
+    opponents: dict[str, float]
+    """Their shares of its training games since its parent."""
+    figures: dict[str, float]
+    """Its learner's losses and counts."""
     kept: bool = True
     """Whether its file is. Its games and rating always stay."""
 

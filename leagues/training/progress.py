@@ -25,11 +25,14 @@ class Rating:
     high: float
     games: int
     mean_return: float
+    opponents: dict[str, float]
+    figures: dict[str, float]
 
     @classmethod
     def of(cls, snapshot: Snapshot, row: Standing) -> "Rating":
         origin = snapshot.learner, snapshot.steps, snapshot.seconds, snapshot.parent, snapshot.kept
-        return cls(snapshot.number, *origin, row.elo, row.low, row.high, row.games, row.mean_return)
+        rating = row.elo, row.low, row.high, row.games, row.mean_return
+        return cls(snapshot.number, *origin, *rating, snapshot.opponents, snapshot.figures)
 
 
 @dataclass(frozen=True)
