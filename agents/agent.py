@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -98,6 +98,16 @@ class Decisions:
     """Simulations run, or positions visited."""
 
 
+class Candidate(NamedTuple):
+    """A move that a search weighed."""
+
+    action: int
+    visits: int
+    value: float
+    """The return that the mover expects of it."""
+    proven: bool
+
+
 class ForfeitError(Exception):
     """The player gave no move, and loses the games that it was asked about."""
 
@@ -125,6 +135,10 @@ class Player(ABC):
     def policies(self, views: Views) -> NDArray[np.float64] | None:
         """[views, actions]: how likely `act` is to choose each, if the player can tell."""
         return None
+
+    def candidates(self, slot: int) -> list[Candidate]:
+        """The moves behind its last decision in the slot, if the player can tell."""
+        return []
 
     def close(self) -> None:  # noqa: B027
         """Free what garbage collection would not."""

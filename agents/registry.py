@@ -9,6 +9,7 @@ from arena.agents import checkpoints, trained
 from arena.agents.agent import Agent
 from arena.agents.external import host
 from arena.agents.external.bot import UserBot
+from arena.agents.human import HUMAN
 from arena.agents.learner import LearnerSettings
 from arena.agents.learners.alphazero.settings import AlphaZero
 from arena.agents.learners.cfr import Cfr
@@ -69,7 +70,7 @@ def find_entrant(text: str, source: GameSource, game: Game[Any]) -> Entrant:
     """Check that the agent exists, takes these options and can play the game."""
     spec = Spec.parse(text)
     options = dict(spec.options)
-    name = _printable(options.pop("name", text.strip()))
+    name = printable_name(options.pop("name", text.strip()))
     if spec.file:
         entrant = _users_bot(spec, options, source)
     elif spec.name in AGENTS:
@@ -90,7 +91,7 @@ def find_learner(text: str, source: GameSource, game: Game[Any]) -> Recipe:
     if spec.name not in LEARNERS:
         raise unknown("learner", spec.name, LEARNERS)
     options = dict(spec.options)
-    label = _printable(options.pop("name", spec.name))
+    label = printable_name(options.pop("name", spec.name))
     identity, settings = _configured(LEARNERS[spec.name], spec.name, options)
     if refusal := settings.refusal(game):
         others = [name for name, kind in LEARNERS.items() if not kind().refusal(game)]
@@ -108,7 +109,7 @@ def trained_entrant(
     return Entrant(name, str(spec), found.identity, found.content_hash, found.agent)
 
 
-def _printable(name: str) -> str:
+def printable_name(name: str) -> str:
     if not name or not name.isprintable():
         raise InputError(f"an entrant's name must be printable text, not {name!r}")
     return name
@@ -131,6 +132,8 @@ def _users_bot(spec: Spec, options: dict[str, str], source: GameSource) -> Entra
 def _trained(spec: Spec, options: dict[str, str], source: GameSource, game: Game[Any]) -> Entrant:
     folder = Path(spec.name).expanduser()
     if not checkpoints.is_run(folder):
+        if spec.name == HUMAN:
+            raise InputError("a human plays only in `arena play`, whose games may go to this file")
         if spec.name in LEARNERS:
             raise InputError(f"{spec.name} is a learner: enter the folder that `arena train` fills")
         if folder.name != spec.name:

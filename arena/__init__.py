@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from arena.api.results import export as export
     from arena.api.results import ratings as ratings
     from arena.api.results import read_games as read_games
+    from arena.api.tables import review as review
     from arena.api.tournaments import resume as resume
     from arena.api.tournaments import tournament as tournament
     from arena.api.training import train as train
@@ -33,6 +34,9 @@ if TYPE_CHECKING:
     from arena.leagues.ratings.results import Results as Results
     from arena.leagues.tournament import Progress as Progress
     from arena.leagues.training.progress import Training as Training
+    from arena.reporting.page import report as report
+    from arena.terminal.client.start import play as play
+    from arena.terminal.client.start import replay as replay
 
 _EXPORTS = {
     "agents.external.view": "View",
@@ -41,6 +45,7 @@ _EXPORTS = {
     "api.checks": "Check check",
     "api.listing": "list_agents list_games",
     "api.results": "export ratings read_games",
+    "api.tables": "review",
     "api.tournaments": "resume tournament",
     "api.training": "train",
     "games.errors": "InputError",
@@ -51,6 +56,8 @@ _EXPORTS = {
     "leagues.ratings.results": "Results",
     "leagues.tournament": "Progress",
     "leagues.training.progress": "Training",
+    "reporting.page": "report",
+    "terminal.client.start": "play replay",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 

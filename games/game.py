@@ -161,6 +161,10 @@ class Game(Generic[State]):
         """
         return action if seat == self.player(state) else UNSEEN
 
+    def commitments(self, state: State) -> int | None:
+        """In a simultaneous game, how many of the last moves are still sealed, if it can tell."""
+        return None
+
     def conceal(self, state: State, seat: int) -> None:
         """Erase all that the seat to move cannot know, so that states alike to it become equal.
 

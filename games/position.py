@@ -83,23 +83,43 @@ class Position:
         return word(self.game.move_text(self.state, action))
 
     def parse(self, text: str) -> int:
-        """The legal action that `text` names. Letter case matters only if it must."""
+        """The legal action that `text` names, or `#7` numbers. Case and spaces seldom matter."""
+        if self.is_over:
+            raise IllegalMoveError(f"{text!r} comes after the end of the game")
         names = {action: self.move_text(action) for action in self.legal_actions}
-        typed = word(text)
-        found = [action for action, name in names.items() if name == typed] or [
-            action for action, name in names.items() if name.lower() == typed.lower()
-        ]
+        for form in (word, _squeezed, _folded):
+            typed = form(text)
+            if found := [action for action, name in names.items() if form(name) == typed]:
+                break
+        found = found or [action for action in names if typed == f"#{action}"]
         if len(found) == 1:
             return found[0]
         if found:
-            raise AmbiguousMoveError(f"{text!r} names {len(found)} legal moves")
-        if self.is_over:
-            raise IllegalMoveError(f"{text!r} comes after the end of the game")
-        some = " ".join(list(names.values())[:12]) + (" ..." if len(names) > 12 else "")
-        every = (word(self.game.action_name(action)) for action in range(self.game.actions))
-        if self.game.defines("move_text") or typed.lower() in map(str.lower, every):
-            raise IllegalMoveError(f"{text!r} is not legal here; legal moves: {some}")
-        raise UnknownMoveError(f"{text!r} is not a move of this game; legal moves: {some}")
+            meanings = _some([f"{names[action]} (#{action})" for action in found])
+            raise AmbiguousMoveError(f"{text!r} is ambiguous; it may mean: {meanings}")
+        game, legal = self.game, _some(list(names.values()))
+        is_known = any(_folded(game.action_name(a)) == typed for a in range(game.actions))
+        is_known &= not game.defines("move_text")
+        begun = [name for name in names.values() if typed and _folded(name).startswith(typed)]
+        if len(begun) > 1 and not is_known:
+            raise AmbiguousMoveError(f"{text!r} is ambiguous; it may mean: {_some(begun)}")
+        # Notation that depends on the position cannot be listed, so only its letters are checked.
+        letters = set("".join(map(_folded, names.values())) + "abcdefgh0123456789")
+        if is_known or (game.defines("move_text") and typed and set(typed) <= letters):
+            raise IllegalMoveError(f"{text!r} is not legal here; legal moves: {legal}")
+        raise UnknownMoveError(f"{text!r} is not a move of this game; legal moves: {legal}")
+
+
+def _squeezed(notation: str) -> str:
+    return word(notation).replace("_", "")
+
+
+def _folded(notation: str) -> str:
+    return _squeezed(notation).lower()
+
+
+def _some(names: list[str]) -> str:
+    return " ".join(names[:12]) + (" ..." if len(names) > 12 else "")
 
 
 def legal_actions(game: Game[Any], state: Any) -> list[int]:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,17 @@ _KEPT_PLAYERS = 32
 """Players hold trees and processes, so only the most recently used are kept between batches."""
 
 
+class Play(NamedTuple):
+    """Games in progress, in the first slots of the referee's batch."""
+
+    fixtures: Fixtures
+    players: dict[int, Player]
+    opening: Ints
+    seconds: NDArray[np.float64]
+    forfeits: dict[int, tuple[int, str]]
+    """By slot: the seat and the reason."""
+
+
 class Referee:
     def __init__(
         self, game: Game[Any], entrants: Mapping[int, Entrant], opening: int, timeout: float
@@ -30,7 +41,7 @@ class Referee:
         for number, entrant in entrants.items():
             self._widths[number] = entrant.agent.width(game)
             self._name_hashes[number] = digest(entrant.name.encode())
-        self._batch = Batch(game, int(self._widths.max()))
+        self.batch = Batch(game, int(self._widths.max()))
         self._transcriber = Transcriber(game)
         self._players: dict[int, Player] = {}
 
@@ -41,10 +52,10 @@ class Referee:
         parts = [*kinds.values(), None]
         for part in parts[::-1] if start % 2 else parts:
             if part is None:
-                self._batch.reset(none, none)
-                self._batch.step(none, none)
+                self.batch.reset(none, none)
+                self.batch.step(none, none)
             else:
-                self._player(part).act(Views(self._batch, none))
+                self._player(part).act(Views(self.batch, none))
 
     def play(self, fixtures: Fixtures) -> Records:
         """Each batch is as wide as its narrowest player allows."""
@@ -71,25 +82,36 @@ class Referee:
         return player
 
     def _play_batch(self, fixtures: Fixtures) -> Records:
-        batch, log, count = self._batch, self._batch.log, len(fixtures.id)
-        slots = np.arange(count)
-        batch.reset(slots, fixtures.seed, self._opening)
-        opening = log.plies[slots]
+        play, batch = self.begin(fixtures), self.batch
+        while len(waiting := batch.waiting()):
+            seats = batch.log.seat[waiting]
+            movers = fixtures.players[waiting, seats]
+            for number, player in play.players.items():
+                if (turn := movers == number).any():
+                    own = waiting[turn]
+                    play.seconds[own, seats[turn]] += self._ask(player, own, play.forfeits) / len(
+                        own
+                    )
+        return self.finish(play)
+
+    def begin(self, fixtures: Fixtures) -> Play:
+        slots = np.arange(len(fixtures.id))
+        self.batch.reset(slots, fixtures.seed, self._opening)
         seeds = mix(fixtures.seed, *self._name_hashes[fixtures.players.T])
         players = {number: self._player(number) for number in np.unique(fixtures.players).tolist()}
         for number, player in players.items():
             player.reset(slots, mix(seeds, self._name_hashes[number]))
+        opening = self.batch.log.plies[slots]
+        return Play(fixtures, players, opening, np.zeros(fixtures.players.shape), {})
 
-        seconds = np.zeros(fixtures.players.shape)
-        forfeits: dict[int, tuple[int, str]] = {}
-        while len(waiting := batch.waiting()):
-            seats = log.seat[waiting]
-            movers = fixtures.players[waiting, seats]
-            for number, player in players.items():
-                if (turn := movers == number).any():
-                    own = waiting[turn]
-                    seconds[own, seats[turn]] += self._ask(player, own, forfeits) / len(own)
+    def ask(self, play: Play, entrant: int) -> float:
+        """Have the entrant make one move in a lone game, and give the seconds that it took."""
+        return self._ask(play.players[entrant], np.zeros(1, np.int64), play.forfeits)
 
+    def finish(self, play: Play) -> Records:
+        fixtures, _, opening, seconds, forfeits = play
+        log, count = self.batch.log, len(fixtures.id)
+        slots = np.arange(count)
         returns, forfeit = log.returns[slots], np.full(count, NOBODY, np.int8)
         reasons = np.array([FINISHED, PLY_LIMIT], object)[log.truncated[slots].astype(int)]
         for slot, (seat, reason) in forfeits.items():
@@ -102,7 +124,7 @@ class Referee:
 
     def _ask(self, player: Player, slots: Ints, forfeits: dict[int, tuple[int, str]]) -> float:
         """Get and play one move in each slot, and give the seconds that the player took."""
-        views, start = Views(self._batch, slots, self._timeout), None
+        views, start = Views(self.batch, slots, self._timeout), None
         try:
             player.prepare(views)
             start = time.perf_counter()
@@ -112,13 +134,13 @@ class Referee:
             faults = dict.fromkeys(slots.tolist(), str(error))
         else:
             seconds = time.perf_counter() - start
-            legal = self._batch.step(slots, actions)
+            legal = self.batch.step(slots, actions)
             if legal.all():
                 return seconds
             refused = zip(slots[~legal].tolist(), actions[~legal], strict=True)
             faults = {slot: f"illegal move {action}" for slot, action in refused}
-        forfeits.update({slot: (self._batch.log.seat[slot], why) for slot, why in faults.items()})
-        self._batch.stop(np.array(list(faults)))
+        forfeits.update({slot: (self.batch.log.seat[slot], why) for slot, why in faults.items()})
+        self.batch.stop(np.array(list(faults)))
         return seconds
 
     def _penalise(self, returns: NDArray[np.float64], seat: int) -> None:

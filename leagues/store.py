@@ -35,6 +35,7 @@ _SCHEMA = (
         reason TEXT, actions BLOB, moves TEXT)""",
     f"CREATE INDEX incidents ON games (reason) WHERE reason != '{FINISHED}'",
 )
+_ADJOURNED = "CREATE TABLE IF NOT EXISTS adjourned (players TEXT PRIMARY KEY, game TEXT NOT NULL)"
 
 
 @dataclass(frozen=True)
@@ -140,15 +141,41 @@ class Store:
             parts.append(Outcomes(np.array(pairing), np.array(seed), *by_seat, *endings))
         return np.concatenate(ids), join(parts)
 
-    def games(self) -> Iterator[GameRecord]:
+    def games(self, ids: Sequence[int] | None = None) -> Iterator[GameRecord]:
+        """All, or those of a few ids that exist."""
         seats = len(self.settings().teams)
-        for page in self._pages("players, moves, returns, reason, forfeit, round, seed, opening"):
+        columns = "players, moves, returns, reason, forfeit, round, seed, opening"
+        chosen = f"SELECT id, {columns} FROM games WHERE id IN ({', '.join('?' * len(ids or ()))})"
+        for page in self._pages(columns) if ids is None else [self._read(chosen, *ids)]:
             names = np.array([entrant.name for entrant in self.entrants()], object)
             players = names[_unpack([row[1] for row in page], "<i4", seats)].tolist()
             returns = _unpack([row[3] for row in page], "<f8", seats).tolist()
             for i, (id_, _, moves, _, reason, forfeit, *rest) in enumerate(page):
                 forfeit = forfeit if forfeit >= 0 else None
                 yield GameRecord(id_, players[i], moves.split(), returns[i], reason, forfeit, *rest)
+
+    def actions(self, id_: int) -> list[int]:
+        ((packed,),) = self._read("SELECT actions FROM games WHERE id = ?", id_)
+        return list(np.frombuffer(packed, self.settings().action_type).tolist())
+
+    def costs(self, ids: Ints) -> tuple[NDArray[np.float32], Ints]:
+        """For the games that `outcomes` gave: each seat's seconds, and the plies."""
+        settings, found = self.settings(), [np.zeros((2, 0), np.int64)]
+        seconds = [np.zeros((0, len(settings.teams)), np.float32)]
+        for page in self._pages("seconds, length(actions)"):
+            id_, blobs, sizes = zip(*page, strict=True)
+            seconds.append(_unpack(blobs, "<f4", len(settings.teams)))
+            found.append(np.array([id_, sizes]))
+        all_ids, all_sizes = np.concatenate(found, axis=1)
+        rows = np.searchsorted(all_ids, ids)  # A running tournament may have added more.
+        plies = all_sizes[rows] // np.dtype(settings.action_type).itemsize
+        return np.concatenate(seconds)[rows], plies
+
+    def last_id(self) -> int:
+        return int(self._read("SELECT max(id) FROM games")[0][0] or 0)
+
+    def count(self, pairing: int) -> int:
+        return int(self._read("SELECT count(*) FROM games WHERE pairing = ?", pairing)[0][0])
 
     def incidents(self) -> Counter[tuple[str | None, str]]:
         """Games that did not finish by the rules, by who forfeited, if anyone, and the reason."""
@@ -173,12 +200,30 @@ class Store:
             rows = [(number, *entrant) for number, entrant in enumerate(entrants)]
             self._db.executemany("INSERT INTO entrants VALUES (?, ?, ?, ?, ?)", rows)
 
-    def add(self, fixtures: Fixtures, records: Records) -> None:
-        """Store whole rounds: all of them or, if the process is killed, none."""
+    def adjourn(self, players: str, game: dict[str, Any]) -> None:
+        """Keep an unfinished game, in place of any other of these players."""
+        with self._transaction():
+            self._db.execute(_ADJOURNED)
+            self._db.execute("REPLACE INTO adjourned VALUES (?, ?)", (players, json.dumps(game)))
+
+    def adjourned(self, players: str) -> dict[str, Any] | None:
+        if not self._read("SELECT 1 FROM sqlite_master WHERE name = 'adjourned'"):
+            return None
+        rows = self._read("SELECT game FROM adjourned WHERE players = ?", players)
+        return json.loads(rows[0][0]) if rows else None
+
+    def add(self, fixtures: Fixtures, records: Records, resumed: str | None = None) -> None:
+        """Store whole rounds: all of them or, if the process is killed, none.
+
+        `resumed` names players whose adjourned game, if they have one, has now ended.
+        """
         columns = [_values(column) for column in (*fixtures, *records)]
         row = f"({', '.join('?' * len(columns))})"
         values = itertools.chain.from_iterable(zip(*columns, strict=True))
         with self._transaction():
+            if resumed:
+                self._db.execute(_ADJOURNED)
+                self._db.execute("DELETE FROM adjourned WHERE players = ?", (resumed,))
             while some := tuple(itertools.islice(values, _ROWS_A_STATEMENT * len(columns))):
                 rows = ", ".join([row] * (len(some) // len(columns)))
                 self._db.execute(f"INSERT INTO games VALUES {rows}", some)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from arena.agents.agent import Decisions, ForfeitError, Player, Views
+from arena.agents.agent import Candidate, Decisions, ForfeitError, Player, Views
 from arena.agents.search import information, uct
 from arena.agents.search.budget import slices
 from arena.agents.search.mcts import TreePlayer, TreeSearch
@@ -156,3 +156,7 @@ class _PimcPlayer(_WorldPlayer):
         return Decisions(
             actions, values, np.zeros(len(actions), bool), simulations.astype(np.int64)
         )
+
+    def candidates(self, slot: int) -> list[Candidate]:
+        """The tree holds only the last world."""
+        return []

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from arena.agents.agent import Agent, Decisions, Player, Views
+from arena.agents.agent import Agent, Candidate, Decisions, Player, Views
 from arena.agents.search import budget, uct
 from arena.agents.search.tree import new_tree, node_bytes
 from arena.games.batch import Ints
@@ -78,6 +78,13 @@ class TreePlayer(Player):
     def decisions(self, slots: Ints) -> Decisions:
         found = self.roots.action, self.roots.value, self.roots.proven, self.roots.simulations
         return Decisions(*(column[slots] for column in found))
+
+    def candidates(self, slot: int) -> list[Candidate]:
+        tree, root = self.tree, self.roots.node[slot]
+        tried = slice(tree.first[root], tree.first[root] + tree.tried[root])
+        facts = tree.action[tried], tree.visits[tried], tree.mean[tried], tree.doubt[tried] == 0
+        rows = zip(*(column.tolist() for column in facts), strict=True)
+        return [candidate for candidate in map(Candidate._make, rows) if candidate.visits]
 
 
 class _MctsPlayer(TreePlayer):

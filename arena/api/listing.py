@@ -51,6 +51,16 @@ def list_games(name: str | None = None) -> list[Listing]:
     return [Listing(name, summaries.get(spec.name) or _summary(type(game)), options, traits)]
 
 
+def playable_games() -> dict[str, str]:
+    """The names that need no options, with their summaries."""
+    summaries = {key: _summary(game) for key, game in GAMES.items()} | adapted_games()
+    return {
+        name: summary
+        for name, summary in summaries.items()
+        if not (name.startswith("openspiel/") and openspiel.needs_options(name.partition("/")[2]))
+    }
+
+
 def list_agents(name: str | None = None) -> list[Listing]:
     """Our agents and learners, or the one named."""
     known: dict[str, type] = {**AGENTS, **LEARNERS}

@@ -1,6 +1,9 @@
 """Reading results files. The folder of a training run stands for the one in it."""
 
+import re
+import secrets
 import sys
+import time
 from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
@@ -17,12 +20,12 @@ def ratings(*files: str | PathLike[str], anchors: Mapping[str, float] | None = N
     """Rate the games of results files in one fit. `anchors` fixes some entrants' Elo."""
     from arena.leagues.ratings.files import rate_files  # Exporting should not wait for SciPy.
 
-    return rate_files([_located(file) for file in files], anchors or {})
+    return rate_files([located(file) for file in files], anchors or {})
 
 
 def read_games(file: str | PathLike[str]) -> Iterator[GameRecord]:
     """The stored games, by id."""
-    with Store(_located(file)) as store:
+    with Store(located(file)) as store:
         yield from store.games()
 
 
@@ -35,7 +38,7 @@ def export(
     """Write a line for each game to `out`: a new file, a stream, or else standard output."""
     if format not in WRITERS:
         raise unknown("format", format, WRITERS)
-    with Store(_located(file)) as store:
+    with Store(located(file)) as store:
         seats = len(store.settings().teams)
         if not isinstance(out, str | PathLike):
             WRITERS[format](store.games(), seats, out or sys.stdout)
@@ -48,5 +51,10 @@ def export(
             WRITERS[format](store.games(), seats, stream)
 
 
-def _located(file: str | PathLike[str]) -> Path:
+def located(file: str | PathLike[str]) -> Path:
     return Path(file, checkpoints.RESULTS) if checkpoints.is_run(Path(file)) else Path(file)
+
+
+def new_file(game: str) -> Path:
+    name = re.sub(r"\W+", "_", game.partition(":")[0])
+    return Path("runs", f"{name}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}.db")

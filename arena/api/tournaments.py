@@ -1,8 +1,5 @@
 """Running tournaments."""
 
-import re
-import secrets
-import time
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -10,6 +7,7 @@ from typing import Any, Literal
 
 from arena.agents import checkpoints
 from arena.api.config import merged
+from arena.api.results import new_file
 from arena.api.training import train
 from arena.games.errors import InputError
 from arena.leagues.plan import Planner, Request, verify_tournament
@@ -55,7 +53,7 @@ def tournament(
         raise InputError(f"agents must be a list of specs, such as [{agents!r}]")
     request = Request.checked(**settings)
     planner = Planner(game, list(agents or ()), request)
-    path = Path(out).expanduser() if out else _new_file(planner.source.identity)
+    path = Path(out).expanduser() if out else new_file(planner.source.identity)
     return run_tournament(planner, path, request.workers, anchors or {}, progress or _ignore)
 
 
@@ -85,11 +83,6 @@ def resume(
         openings=settings.openings,
         progress=progress,
     )
-
-
-def _new_file(game: str) -> Path:
-    name = re.sub(r"\W+", "_", game.partition(":")[0])
-    return Path("runs", f"{name}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}.db")
 
 
 def _ignore(progress: Progress) -> None:

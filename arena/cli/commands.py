@@ -12,49 +12,30 @@ import typer
 from typer import Argument, Option
 
 import arena
+from arena.cli.app import (
+    AGENT_HELP,
+    GAME_HELP,
+    Anchors,
+    Config,
+    File,
+    Game,
+    Json,
+    Name,
+    Timeout,
+    Workers,
+    app,
+    parse_anchors,
+)
 from arena.games.errors import InputError
 
 if TYPE_CHECKING:
     from arena.api.listing import Listing
 
-app = typer.Typer(
-    help="Rated tournaments between game-playing agents.",
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-
-_GAME = "A game, such as connect_four, hex:size=7, openspiel/chess or my_game.py:Nim."
-_AGENT = "An agent, such as mcts:sims=800 or my_bot.py:MyBot."
-Game = Annotated[str, Argument(metavar="GAME", help=_GAME)]
-File = Annotated[Path, Argument(metavar="FILE", help="A results file.")]
-Name = Annotated[str | None, Argument(metavar="[NAME]", help="Show this one, with its options.")]
-Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
-Workers = Annotated[int | None, Option(metavar="N", help="Processes. [default: one a core]")]
-Timeout = Annotated[float, Option(metavar="SECONDS", help="The limit on a bot's move.")]
-Config = Annotated[Path | None, Option(metavar="FILE.toml", help="These settings, in a file.")]
-Anchors = Annotated[
-    list[str] | None, Option("--anchor", metavar="NAME=ELO", help="Fix a rating; may be repeated.")
-]
-
-
-@app.callback(invoke_without_command=True)
-def _root(
-    context: typer.Context,
-    version: Annotated[bool, Option("--version", help="Show the version.")] = False,
-) -> None:
-    if version:
-        import importlib.metadata
-
-        print(importlib.metadata.version("selfplay-arena"))
-    elif not context.invoked_subcommand:
-        print(context.get_help())
-
 
 @app.command()
 def tournament(
-    game: Annotated[str | None, Argument(metavar="GAME", help=_GAME)] = None,
-    agents: Annotated[list[str] | None, Argument(metavar="AGENT...", help=_AGENT)] = None,
+    game: Annotated[str | None, Argument(metavar="GAME", help=GAME_HELP)] = None,
+    agents: Annotated[list[str] | None, Argument(metavar="AGENT...", help=AGENT_HELP)] = None,
     games: Annotated[
         int | None, Option(metavar="N", help="Games a pairing, in whole rounds. [default: 100]")
     ] = None,
@@ -90,7 +71,7 @@ def tournament(
             timeout=timeout,
             format=format,
             openings=openings,
-            anchors=_anchors(anchors),
+            anchors=parse_anchors(anchors),
             config=config,
             progress=progress,
         )
@@ -99,7 +80,7 @@ def tournament(
 
 @app.command()
 def train(
-    game: Annotated[str | None, Argument(metavar="GAME", help=_GAME)] = None,
+    game: Annotated[str | None, Argument(metavar="GAME", help=GAME_HELP)] = None,
     learners: Annotated[
         list[str] | None, Argument(metavar="LEARNER...", help="A learner: alphazero or cfr.")
     ] = None,
@@ -170,7 +151,7 @@ def ratings(
     as_json: Json = False,
 ) -> None:
     """Rate the games of results files together."""
-    _show_results(arena.ratings(*files, anchors=_anchors(anchors)), as_json)
+    _show_results(arena.ratings(*files, anchors=parse_anchors(anchors)), as_json)
 
 
 @app.command()
@@ -187,7 +168,7 @@ def export(
 @app.command()
 def analyse(
     game: Game,
-    agent: Annotated[str, Argument(metavar="AGENT", help=_AGENT)],
+    agent: Annotated[str, Argument(metavar="AGENT", help=AGENT_HELP)],
     moves: Annotated[str | None, Option(metavar="LINE", help='Moves, such as "4 4 3".')] = None,
     positions: Annotated[Path | None, Option(metavar="FILE", help="One such line each.")] = None,
     exploitability: Annotated[
@@ -225,7 +206,7 @@ def analyse(
 @app.command()
 def check(
     game: Game,
-    agent: Annotated[str | None, Argument(metavar="[AGENT]", help=_AGENT)] = None,
+    agent: Annotated[str | None, Argument(metavar="[AGENT]", help=AGENT_HELP)] = None,
     timeout: Timeout = 10,
     as_json: Json = False,
 ) -> None:
@@ -255,17 +236,6 @@ def _watching() -> Iterator[Callable[["arena.Progress | arena.Training"], None]]
 
     with contextlib.redirect_stdout(sys.stderr), Watcher() as watcher:
         yield watcher.update
-
-
-def _anchors(texts: list[str] | None) -> dict[str, float] | None:
-    anchors = {}
-    for text in texts or ():
-        name, _, elo = text.rpartition("=")  # A name may hold "=" too.
-        try:
-            anchors[name] = float(elo)
-        except ValueError:
-            raise InputError(f"an anchor is written NAME=ELO, not {text!r}") from None
-    return anchors or None
 
 
 def _show(as_json: bool, data: object, draw: Callable[[Any], Any]) -> None:

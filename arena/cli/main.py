@@ -2,10 +2,12 @@
 
 import os
 import sys
+import threading
 
 import typer
 
-from arena.cli.commands import app
+from arena.cli import commands, viewing  # noqa: F401 - They add their commands.
+from arena.cli.app import app
 from arena.games.errors import InputError, RunError
 
 
@@ -22,6 +24,8 @@ def main() -> None:
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 0
+    if any(thread.name == "arena-client" for thread in threading.enumerate()):
+        os._exit(status or 0)  # An agent still thinks, in code that would not survive a shutdown.
     sys.exit(status)
 
 

@@ -1,6 +1,7 @@
 """OpenSpiel's games. It checks few things and aborts on some, so nothing reaches it unchecked."""
 
 import functools
+import math
 import os
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
@@ -45,6 +46,8 @@ class OpenSpiel(Game[Any]):
         self.seats = game.num_players()
         self.actions = max(game.num_distinct_actions(), game.max_chance_outcomes())
         self.return_range = (game.min_utility(), game.max_utility())
+        if kind.short_name == "2048":  # A game that wins can score more than it declares.
+            self.return_range = (0.0, math.inf)
         self.chance = kind.chance_mode != _TYPE.ChanceMode.DETERMINISTIC
         self.hidden = _hides(kind)
         self.unlike_roles = kind.short_name in _UNLIKE_ROLES
@@ -179,6 +182,9 @@ class HeldOpenSpiel(OpenSpiel):
 
 class SimultaneousOpenSpiel(HeldOpenSpiel):
     """A game that hides nothing but the moves being chosen."""
+
+    def commitments(self, state: Held) -> int:
+        return len(state.committed)
 
     def conceal(self, state: Held, seat: int) -> None:
         state.committed, state.first = {}, seat

@@ -89,6 +89,9 @@ class Goofspiel(Game[Auction]):
             return (state.committed + 1) * self.actions + action
         return action if state.turn in (CHANCE, seat) else UNSEEN
 
+    def commitments(self, state: Auction) -> int:
+        return int(state.committed != NO_CARD)
+
     def conceal(self, state: Auction, seat: int) -> None:
         state.committed = NO_CARD
 

@@ -23,7 +23,7 @@ from arena.leagues.referee import Referee
 from arena.leagues.schedule import Schedule
 from arena.leagues.store import Store, StoredEntrant
 
-_BUDGETS = 10, 100, 1000, 5000
+_BUDGETS = 10, 100, 1000
 _PLIES_A_GAME = {True: 3_000_000, False: 60_000}
 """What an anchor's playouts may cost, in a compiled game and otherwise: some 50 ms."""
 _TREE_PLIES = 30
@@ -38,13 +38,13 @@ class Bout(NamedTuple):
 
 
 def default_anchors(game: Game[Any]) -> list[str]:
-    """Random play, and the three strongest searches that are cheap in this game."""
+    """Random play, and those searches that are cheap in this game."""
     if game.opacity or (game.secret and not samples_itself(game)):
         return ["random"]
     search, half = "ismcts" if game.secret else "mcts", survey(game).length / 2
     plies = half * (half + _TREE_PLIES)  # For each simulation a move.
     budgets = [sims for sims in _BUDGETS if sims * plies <= _PLIES_A_GAME[game.compiled]]
-    return ["random", *(f"{search}:sims={sims}" for sims in budgets[-3:])]
+    return ["random", *(f"{search}:sims={sims}" for sims in budgets)]
 
 
 class Ladder:

@@ -110,6 +110,7 @@ def stored(path):
 
 def run(*arguments, **options):
     command = [*COMMAND, *map(str, arguments)]
+    options.setdefault("input", "")
     return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
 
 

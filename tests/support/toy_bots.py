@@ -22,6 +22,13 @@ class First:
         return np.int64(view.legal_actions[self.index])
 
 
+class Pondering:
+    def act(self, view):
+        while not Path("enough").exists():
+            time.sleep(0.01)
+        return view.legal_actions[0]
+
+
 class SharedDice:
     def act(self, view):
         pick = random.choice if np.random.rand() < 0.5 else view.rng.choice

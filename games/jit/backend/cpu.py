@@ -54,7 +54,7 @@ def _dispatcher(function: FunctionType, reach: Reach, rules: Any) -> Callable[..
 
 
 def _entry(*args):
-    return function(*enter(args))  # type: ignore[name-defined]  # noqa: F821
+    return function(*enter(args))  # noqa: F821
 
 
 def _options(function: Callable[..., Any]) -> dict[str, Any]:

@@ -1,0 +1,53 @@
+"""The application, and the arguments that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from arena.games.errors import InputError
+
+app = typer.Typer(
+    help="Tournaments, play and training for game-playing agents.",
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+GAME_HELP = "A game, such as connect_four, hex:size=7, openspiel/chess or my_game.py:Nim."
+AGENT_HELP = "An agent, such as mcts:sims=800 or my_bot.py:MyBot."
+Game = Annotated[str, Argument(metavar="GAME", help=GAME_HELP)]
+File = Annotated[Path, Argument(metavar="FILE", help="A results file.")]
+Name = Annotated[str | None, Argument(metavar="[NAME]", help="Show this one, with its options.")]
+Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
+Workers = Annotated[int | None, Option(metavar="N", help="Processes. [default: one a core]")]
+Timeout = Annotated[float, Option(metavar="SECONDS", help="The limit on a bot's move.")]
+Config = Annotated[Path | None, Option(metavar="FILE.toml", help="These settings, in a file.")]
+Anchors = Annotated[
+    list[str] | None, Option("--anchor", metavar="NAME=ELO", help="Fix a rating; may be repeated.")
+]
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context,
+    version: Annotated[bool, Option("--version", help="Show the version.")] = False,
+) -> None:
+    if version:
+        import importlib.metadata
+
+        print(importlib.metadata.version("selfplay-arena"))
+    elif not context.invoked_subcommand:
+        print(context.get_help())
+
+
+def parse_anchors(texts: list[str] | None) -> dict[str, float] | None:
+    anchors = {}
+    for text in texts or ():
+        name, _, elo = text.rpartition("=")  # A name may hold "=" too.
+        try:
+            anchors[name] = float(elo)
+        except ValueError:
+            raise InputError(f"an anchor is written NAME=ELO, not {text!r}") from None
+    return anchors or None

@@ -1,0 +1,1 @@
+"""Playing and replaying games in the terminal, on a full screen or line by line."""

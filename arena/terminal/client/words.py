@@ -1,0 +1,88 @@
+"""What the full screen and the plain mode both say."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from arena.agents.advice import Opinion
+from arena.agents.human import RESIGNATION
+from arena.games.chronicle import Move
+from arena.games.game import CHANCE, Game
+from arena.leagues.records import PLY_LIMIT
+from arena.leagues.review import Verdict
+from arena.leagues.table.table import Table
+
+COMMANDS = "hint, undo, resign, rematch, seat N, moves, help, quit"
+_HINTED_MOVES = 3
+
+
+def safe(text: str) -> str:
+    """Without control characters, which a terminal would obey."""
+    return "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text)
+
+
+def outcome(
+    game: Game[Any],
+    names: Sequence[str],
+    returns: Sequence[float],
+    reason: str,
+    forfeit: int | None,
+) -> str:
+    cause = "The ply limit was reached. " * (reason == PLY_LIMIT)
+    if forfeit is not None:
+        why = reason.removeprefix("forfeit: ")
+        cause = f"{names[forfeit]} " + (
+            "resigned. " if why == RESIGNATION else f"forfeits by {why}. "
+        )
+    if game.sides == 1:
+        return safe(f"{cause}Game over, with a return of {sum(returns):g}.")
+    if game.unlike_roles or (game.scored and game.seats > 2):
+        ranked = sorted(range(game.seats), key=lambda seat: -returns[seat])
+        scores = (f"{names[seat]} (seat {seat}) {returns[seat]:g}" for seat in ranked)
+        return safe(f"{cause}Returns: {', '.join(scores)}.")
+    winners = [seat for seat in range(game.seats) if returns[seat] == max(returns)]
+    if len(winners) == game.seats:
+        return safe(f"{cause}A draw.")
+    who = " and ".join(f"{names[seat]} (seat {seat})" for seat in winners)
+    margin = f", with {max(returns):+g}" * game.scored
+    return safe(f"{cause}{who} win{'s' * (len(winners) == 1)}{margin}.")
+
+
+def result(table: Table) -> str | None:
+    if not (ended := table.result):
+        return None
+    forfeit = int(ended.forfeit[0]) if ended.forfeit[0] >= 0 else None
+    return outcome(table.game, table.names, ended.returns[0].tolist(), ended.reason[0], forfeit)
+
+
+def estimate(game: Game[Any], value: float) -> str:
+    """A share of the points, in which a draw counts half; or else a return."""
+    low, high = game.return_range
+    return f"{value:+z.2f}" if game.scored else f"{(value - low) / (high - low):.0%}"
+
+
+def hint(table: Table, opinion: Opinion) -> list[str]:
+    game, position = table.game, table.chronicle.position
+    lines = [f"Hint, with {'expected return' if game.scored else 'win estimate'}:"]
+    total = sum(candidate.visits for candidate in opinion.candidates)
+    for action, visits, value, proven in opinion.candidates[:_HINTED_MOVES]:
+        effort = "proven" if proven else f"{visits / total:.0%} of search"
+        lines.append(f"{position.move_text(action)} {estimate(game, value)} ({effort})")
+    return list(map(safe, lines))
+
+
+def move_lines(moves: Sequence[Move]) -> Iterator[tuple[int | None, int, str]]:
+    """The number, mover and text of each line. Chance's moves are joined, and have no number."""
+    numbers = itertools.count(1)
+    for is_chance, run in itertools.groupby(moves, lambda move: move.mover == CHANCE):
+        if is_chance:
+            yield None, CHANCE, safe(" ".join(move.text for move in run))
+        else:
+            yield from ((next(numbers), move.mover, safe(move.text)) for move in run)
+
+
+def remark(game: Game[Any], verdict: Verdict) -> str:
+    text = f"{verdict.move} at {estimate(game, verdict.value)}"
+    if verdict.blunder:
+        text += f" is a blunder, to {estimate(game, verdict.value - verdict.loss)}"
+    return safe(text + f"; better is {verdict.best}" * (verdict.loss > 0 and verdict.blunder))

@@ -1,0 +1,72 @@
+"""A game in progress, and all that each seat may be shown of it."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from arena.games.game import OVER, Game
+from arena.games.position import Position
+
+
+class Move(NamedTuple):
+    mover: int
+    """A seat or CHANCE."""
+    action: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """One moment from one seat. Later moves leave it as it is."""
+
+    seat: int
+    mover: int
+    """The seat to move, CHANCE or OVER."""
+    state: Any
+    """A copy, for a compiled game. It has secrets, which only the game's own scene may sift."""
+    text: str
+    legal: dict[int, str]
+    """With their notation, if the seat is to move."""
+    moves: list[Move]
+    """Those that the seat has seen. Not even the number of the others is told."""
+    returns: list[float]
+    """At the end everyone's; before it, in a game with secrets, zeros."""
+
+
+class Chronicle:
+    def __init__(self, game: Game[Any], seed: int) -> None:
+        self.game, self.position = game, Position(game, seed)
+        self.moves: list[Move] = []
+        self._witnessed: list[list[Move]] = [[] for _ in range(game.seats)]
+
+    def add(self, action: int) -> None:
+        """The action must be legal."""
+        game, position = self.game, self.position
+        move = Move(position.seat, action, position.move_text(action))
+        self.moves.append(move)
+        for seat, seen in enumerate(self._witnessed if game.secret else ()):
+            if seat == move.mover or game.perceive(position.state, action, seat) == action:
+                seen.append(move)
+        position.replay(action)
+
+    def seen_by(self, seat: int) -> list[Move]:
+        game = self.game
+        if not game.secret:
+            return self.moves[:]
+        if game.hidden or (sealed := game.commitments(self.position.state)) is None:
+            return self._witnessed[seat][:]
+        known = len(self.moves) - sealed
+        return self.moves[:known] + [move for move in self.moves[known:] if move.mover == seat]
+
+    def outlook(self, seat: int) -> Outlook:
+        game, position = self.game, self.position
+        legal = position.legal_actions if position.seat == seat else []
+        is_public = position.seat == OVER or not game.secret or game.seats == 1
+        return Outlook(
+            seat,
+            position.seat,
+            game.copy(position.state) if game.compiled else None,
+            position.text(seat),
+            {action: position.move_text(action) for action in legal},
+            self.seen_by(seat),
+            position.returns if is_public else [0.0] * game.seats,
+        )

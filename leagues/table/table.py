@@ -1,0 +1,201 @@
+"""A table at which people and agents play under the referee, one move for each call."""
+
+import copy
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from arena.agents.advice import HINT_LEVEL, Adviser, Opinion, fitting_agent
+from arena.agents.agent import ForfeitError
+from arena.agents.human import Human
+from arena.agents.registry import Entrant, find_entrant
+from arena.games.batch import Batch
+from arena.games.chronicle import Chronicle, Outlook
+from arena.games.errors import InputError
+from arena.games.game import CHANCE, OVER, Game
+from arena.games.registry import GameSource
+from arena.leagues.records import Fixtures, Records
+from arena.leagues.referee import Play, Referee
+from arena.leagues.table.scorebook import Adjourned, Scorebook
+
+
+class Table:
+    """Showing a position needs no compiled code, so that waits until the first move or `prepare`.
+
+    What may not be done now raises an InputError that says why, and changes nothing.
+    """
+
+    def __init__(
+        self,
+        source: GameSource,
+        game: Game[Any],
+        seating: Sequence[Entrant],
+        book: Scorebook,
+        timeout: float,
+    ) -> None:
+        self.source, self.game, self.book, self.seating = source, game, book, list(seating)
+        self._entrants = list({entrant.name: entrant for entrant in seating}.values())
+        self._referee = Referee(game, dict(enumerate(self._entrants)), 0, timeout)
+        self._adviser: Adviser | None = None
+        self._deals, self._is_closed = 0, False
+        self.result: Records | None = None
+        """Of the game, once it has ended."""
+        if kept := book.adjourned:
+            by_name = {entrant.name: entrant for entrant in seating}
+            self.seating = [by_name[name] for name in kept.names]
+            self._set_up(kept.seed, kept.actions, kept.seconds)
+        else:
+            self._deal()
+
+    @property
+    def names(self) -> list[str]:
+        return [entrant.name for entrant in self.seating]
+
+    @property
+    def people(self) -> list[int]:
+        return [seat for seat, one in enumerate(self.seating) if isinstance(one.agent, Human)]
+
+    @property
+    def mover(self) -> int:
+        return OVER if self.result else self.chronicle.position.seat
+
+    @property
+    def awaits_person(self) -> bool:
+        return self.mover in self.people
+
+    @property
+    def is_begun(self) -> bool:
+        """Whether a person has moved."""
+        return any(move.mover in self.people for move in self.chronicle.moves)
+
+    def outlook(self) -> Outlook:
+        """That of the person to move, or the last who did. Onlookers follow the mover."""
+        seats = self.people or (range(self.game.seats) if self.game.secret else [0])
+        movers = self.mover, *(move.mover for move in reversed(self.chronicle.moves)), seats[0]
+        return self.chronicle.outlook(next(seat for seat in movers if seat in seats))
+
+    def prepare(self) -> None:
+        with self.source.blamed():
+            self._referee.warm_up()
+            self._live()
+
+    def step(self) -> None:
+        """Let an agent move, or end a game that was over from the start."""
+        self._advance()
+
+    def play(self, action: int | None) -> None:
+        """For the person to move. None resigns."""
+        self._require_person()
+        human = self.seating[self.mover].agent
+        assert isinstance(human, Human)
+        if action is not None and action not in self.chronicle.position.legal_actions:
+            raise InputError("that move is not legal here")
+        human.choice = action
+        self._seconds[self.mover] += time.perf_counter() - self._since
+        self._advance()
+
+    def undo(self) -> None:
+        """Take back the last move that a person made, and all since."""
+        self._require_person()
+        moves = self.chronicle.moves
+        if self.game.secrecy and self.game.secrecy != "cannot be copied":
+            raise InputError(f"no undo: this game {self.game.secrecy}")
+        if not self.is_begun:
+            raise InputError("there is no move to take back")
+        ply = max(ply for ply, move in enumerate(moves) if move.mover in self.people)
+        if any(move.mover == CHANCE for move in moves[ply:]):
+            raise InputError("no undo: chance has moved since, and you would know how it falls")
+        self._set_up(
+            self._seed, [m.action for m in moves[:ply] if m.mover != CHANCE], self._seconds
+        )
+        self._adjourn()
+
+    def rematch(self, seat: int | None = None) -> None:
+        """Begin again with everyone one seat on, or with the first person in `seat`."""
+        if self.is_begun and not self.result:
+            raise InputError("finish this game or resign first")
+        if seat is not None and not (self.people and 0 <= seat < self.game.seats):
+            raise InputError(f"a person may take seat 0 to {self.game.seats - 1}")
+        shift = -1 if seat is None else self.people[0] - seat
+        self.seating = self.seating[shift:] + self.seating[:shift]
+        self._deal()
+
+    def hint(self) -> Opinion:
+        self._require_person()
+        with self.source.blamed():
+            if not self._adviser:
+                if (spec := fitting_agent(self.game, HINT_LEVEL)) == "random":
+                    raise InputError("no hint: none of the searches can play this game")
+                self._adviser = Adviser(self.game, find_entrant(spec, self.source, self.game).agent)
+            try:
+                return self._adviser.consider(self.chronicle.position)
+            except ForfeitError as error:
+                raise InputError(f"no hint: {error}") from None
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._referee.close()
+
+    def _require_person(self) -> None:
+        if not self.awaits_person:
+            raise InputError("the game is over" if self.result else "it is not your turn")
+
+    def _deal(self) -> None:
+        self._deals += 1
+        self._set_up(self.book.next_seed(self._deals), [], [0.0] * self.game.seats)
+
+    def _set_up(self, seed: int, actions: list[int], seconds: list[float]) -> None:
+        self._seed, self._seconds, self.result = seed, list(seconds), None
+        self._play: Play | None = None
+        plain = copy.copy(self.game)
+        plain.compiled = False
+        with self.source.blamed():
+            batch, self.chronicle = Batch(plain, 1), Chronicle(self.game, seed)
+            batch.reset(np.zeros(1, np.int64), np.array([seed]))
+            _retrace(batch, actions)
+            self._follow(batch)
+
+    def _live(self) -> Play:
+        if not self._play:
+            players = np.array([[self._entrants.index(one) for one in self.seating]], np.int32)
+            none, seed = np.zeros(1, np.int64), np.array([self._seed])
+            self._play = self._referee.begin(Fixtures(none, none, none, seed, players))
+            _retrace(self._referee.batch, self._choices())
+        return self._play
+
+    def _advance(self) -> None:
+        with self.source.blamed():
+            play, mover = self._live(), self.mover
+            if mover != OVER:
+                self._seconds[mover] += self._referee.ask(
+                    play, int(play.fixtures.players[0, mover])
+                )
+            self._follow(self._referee.batch)
+            if self._referee.batch.log.seat[0] == OVER:
+                play.seconds[0] = self._seconds
+                self.result = self._referee.finish(play)
+        if self._is_closed:  # Another thread left meanwhile, and dismissed the agents.
+            return
+        if self.result:
+            self.book.add(self.seating, self._seed, self.result)
+        elif self.is_begun or self.book.adjourned:
+            self._adjourn()
+
+    def _follow(self, batch: Batch) -> None:
+        for action in batch.log.actions[0, len(self.chronicle.moves) : batch.log.plies[0]].tolist():
+            self.chronicle.add(action)
+        self._since = time.perf_counter()
+
+    def _choices(self) -> list[int]:
+        return [move.action for move in self.chronicle.moves if move.mover != CHANCE]
+
+    def _adjourn(self) -> None:
+        self.book.adjourn(Adjourned(self.names, self._seed, self._choices(), self._seconds))
+
+
+def _retrace(batch: Batch, actions: Sequence[int]) -> None:
+    for action in actions:
+        if not batch.step(np.zeros(1, np.int64), np.array([action])).all():
+            raise InputError("the unfinished game in the results file breaks the rules")
