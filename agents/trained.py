@@ -76,7 +76,8 @@ def load(folder: Path, run: RunSettings, given: Mapping[str, str]) -> Trained:
     content = hashlib.sha256()
     for name in sorted(arrays):
         content.update(arrays[name].data)
-    identity = specs.identity(notes["agent"]["kind"], known, values)
+    playing = {name: value for name, value in values.items() if name != "device"}
+    identity = specs.identity(notes["agent"]["kind"], known, playing)
     return Trained(kind(**fields, **values), identity, content.hexdigest(), choice)
 
 

@@ -16,10 +16,10 @@ _MAX_TASK_GAMES = 8192
 class Pacer:
     """Sizes tasks by how long each entrant's games have taken. Results do not depend on it."""
 
-    def __init__(self, schedule: Schedule, ideal_widths: Ints, workers: int) -> None:
-        """`ideal_widths` runs by entrant."""
-        self._schedule, self._ideal_widths, self._workers = schedule, ideal_widths, workers
-        self._costs = np.full(len(ideal_widths), _TASK_SECONDS)
+    def __init__(self, schedule: Schedule, widths: Ints, workers: int) -> None:
+        """`widths` is [entrants, 2]: the most games that each takes at once, and the ideal."""
+        self._schedule, self._widths, self._workers = schedule, widths, workers
+        self._costs = np.full(len(widths), _TASK_SECONDS)
         """Seconds that an entrant adds to a game; assumed high until measured."""
 
     def tasks(self, rounds: Ints, ids: Ints) -> Iterator[Fixtures]:
@@ -31,8 +31,9 @@ class Pacer:
             seconds = size * self._costs[entrants].sum(axis=1).cumsum()
             count = max(1, int(np.searchsorted(seconds, _TASK_SECONDS)))
             # A net is worth a longer wait, as it takes many games in little more time than one.
-            batched = min(self._ideal_widths[entrants].max() // size, 4 * count, len(ahead))
-            count = max(count, int(batched))
+            most, ideal = self._widths[entrants[:count]].T
+            batched = np.minimum(most.min(axis=0), ideal.max(axis=0)).max() // size
+            count = max(count, min(int(batched), len(ahead)))
             yield self._schedule.fixtures(ahead[:count], ids[done * size : (done + count) * size])
             done += count
 

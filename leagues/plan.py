@@ -56,8 +56,8 @@ class Plan:
     """By number: those already stored, then newcomers."""
     schedule: Schedule
     brief: Brief
-    ideal_widths: Ints
-    """By number."""
+    widths: Ints
+    """By number, as `Pacer` takes them."""
 
 
 class Planner:
@@ -96,8 +96,9 @@ class Planner:
         names = {number: entrant.name for number, entrant in playing.items()}
         schedule = Schedule(self._game, names, settings.format, settings.games, settings.seed)
         brief = Brief(self.source, playing, settings.openings, settings.timeout)
-        widths = np.ones(len(enrolled), np.int64)
-        widths[list(playing)] = [e.agent.ideal_width(self._game) for e in playing.values()]
+        widths = np.ones((len(enrolled), 2), np.int64)
+        for number, entrant in playing.items():
+            widths[number] = entrant.agent.width(self._game), entrant.agent.ideal_width(self._game)
         return Plan(settings, enrolled, schedule, brief, widths)
 
 

@@ -60,7 +60,7 @@ class _Tournament:
     def run(self, workers: int, watch: Callable[[Progress], None]) -> Results:
         plan = self._plan
         workers = min(workers, len(self._rounds))
-        pacer = Pacer(plan.schedule, plan.ideal_widths, workers)
+        pacer = Pacer(plan.schedule, plan.widths, workers)
         with Workers(workers, plan.brief) as pool:
             watch(self._progress())
             pool.wait_until_ready()  # A game that does not compile leaves no file.

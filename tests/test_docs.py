@@ -21,7 +21,8 @@ def blocks(page, language):
 def test_page(page):
     Path("examples").symlink_to(ROOT / "examples")
     for line in "".join(blocks(page, "sh")).splitlines():
-        program, *arguments = shlex.split(line.removeprefix("./run "))
+        shortened = re.sub(r"--minutes \S+", "--minutes 0.02", line.removeprefix("./run "))
+        program, *arguments = shlex.split(shortened)
         if program == "arena":
             result = run(*arguments)
             assert result.returncode == 0, (line, result.stderr)

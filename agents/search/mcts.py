@@ -15,7 +15,6 @@ from arena.games.game import Game
 from arena.games.specs import Option
 
 _DEFAULT_SIMS = 1000
-_BATCH_BYTES = 64 << 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +42,7 @@ class TreeSearch(Agent):
         return max(min(wanted or allowed, allowed), 4 * game.actions + 4)
 
     def width(self, game: Game[Any]) -> int:
-        fitting = min(_BATCH_BYTES, self.memory << 20) // (self.room(game) * node_bytes(game.seats))
+        fitting = (self.memory << 20) // (self.room(game) * node_bytes(game.seats))
         return 1 if self.seconds else max(1, min(fitting, 256, super().width(game)))
 
 

@@ -22,7 +22,7 @@ from arena.leagues.plan import Request
 from arena.leagues.review import Verdict
 from arena.leagues.store import GameRecord, Store
 from arena.leagues.table.scorebook import Scorebook
-from arena.leagues.table.seating import seated
+from arena.leagues.table.seating import is_human, seated
 from arena.leagues.table.table import Table
 
 BOT_SECONDS = 600.0
@@ -46,12 +46,12 @@ def open_table(
         raise InputError(f"agents must be a list of specs, such as [{agents!r}]")
     Request.checked(seed=seed, timeout=timeout)
     chosen = specs.resolve("the", [_LEVEL], {"level": DEFAULT_LEVEL if level is None else level})
+    if level is not None and not all(map(is_human, agents)):
+        raise InputError("--level chooses the opponent, so name no agent with it")
     source = find_game(game)
     rules = source.build()
     with source.blamed():
         seating = seated(source, rules, agents, seat, chosen["level"])
-    if level is not None and not any(one.name == fitting_agent(rules, level) for one in seating):
-        raise InputError("--level chooses the opponent, so it takes a free seat and no named agent")
     path = Path(out).expanduser() if out else new_file(source.identity)
     with locked(path):
         book = Scorebook(path, source, rules, seating, seed)

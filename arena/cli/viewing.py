@@ -1,5 +1,6 @@
 """The commands that show games to people."""
 
+import io
 import json
 import sys
 from pathlib import Path
@@ -38,6 +39,8 @@ def play(
     ascii: Ascii = False,
 ) -> None:
     """Play a game yourself, or watch agents play."""
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")  # Stray bytes are then just a mistyped move.
     arena.play(
         game, agents or (), seat=seat, level=level, out=out, seed=seed, timeout=timeout,
         plain=plain, ascii=ascii,

@@ -53,6 +53,10 @@ def _held(bits: int) -> list[int]:
     return [card for card in range(bits.bit_length()) if bits >> card & 1]
 
 
+def _points(count: int) -> str:
+    return f"{count} point{'s' * (count != 1)}"
+
+
 def hearts(game: Hearts, look: Look) -> Canvas:
     """The seat is at the bottom, and play goes clockwise."""
     canvas, outlook = Canvas(), look.outlook
@@ -62,7 +66,7 @@ def hearts(game: Hearts, look: Look) -> Canvas:
     for place, (x, y) in enumerate(labels):
         each = (seat + place) % 4
         ink = YELLOW if each == outlook.mover and not is_passing else None
-        name, points = shortened(look.names[each], 14), f"{state.points[each]} points"
+        name, points = shortened(look.names[each], 14), _points(state.points[each])
         if place % 2:
             canvas.centre(x, y, name, ink)
             canvas.centre(x, y + 1, points, GREY)
@@ -152,7 +156,7 @@ def goofspiel(game: Goofspiel, look: Look) -> Canvas:
             canvas.put(8 + 3 * column, y + row, text, ink)
         return canvas.height
 
-    canvas.put(0, 0, f"{shortened(look.names[1 - seat], 28)}, {state.points[1 - seat]} points")
+    canvas.put(0, 0, f"{shortened(look.names[1 - seat], 28)}, {_points(state.points[1 - seat])}")
     y = numbers(numbers(1, "Holds", state.hands[1 - seat]), "Prizes", state.prizes) + 1
     if state.prize != NO_CARD:
         canvas.put(0, y + 1, "Prize", YELLOW)
@@ -160,7 +164,7 @@ def goofspiel(game: Goofspiel, look: Look) -> Canvas:
     if settled := len(outlook.moves) // 3 * 3:  # A prize and two bids make a round.
         prize, *bids = (move.text for move in outlook.moves[settled - 3 : settled])
         canvas.put(17, y + 1, f"For the {prize}: {bids[seat]} against {bids[1 - seat]}", GREY)
-    canvas.put(0, y + 4, f"{shortened(look.names[seat], 28)}, {state.points[seat]} points")
+    canvas.put(0, y + 4, f"{shortened(look.names[seat], 28)}, {_points(state.points[seat])}")
     for card in _held(state.hands[seat]):
         row, column = divmod(card, across)
         paper = WHITE if card in look.offered else _DIMMED

@@ -23,18 +23,18 @@ def seated(
         raise InputError(f"{source.identity} has {seats} seat{'s' * (seats > 1)}, not {len(texts)}")
     if seat is not None and not 0 <= seat < seats:
         raise InputError(f"the seats of {source.identity} are numbered from 0 to {seats - 1}")
-    if not any(map(_is_human, texts)):
+    if not any(map(is_human, texts)):
         if len(texts) == seats and seat is not None:
             raise InputError("every seat has an agent; name one fewer to take a seat yourself")
         texts = [HUMAN] * (len(texts) < seats) + texts
     if len(texts) < seats:
-        agents = [text for text in texts if not _is_human(text)] or [fitting_agent(game, level)]
+        agents = [text for text in texts if not is_human(text)] or [fitting_agent(game, level)]
         texts += itertools.islice(itertools.cycle(agents), seats - len(texts))
     if seat is not None:
-        texts.insert(seat, texts.pop(next(i for i, text in enumerate(texts) if _is_human(text))))
+        texts.insert(seat, texts.pop(next(i for i, text in enumerate(texts) if is_human(text))))
 
     agents_found = {
-        t: find_entrant(t, source, game) for t in dict.fromkeys(texts) if not _is_human(t)
+        t: find_entrant(t, source, game) for t in dict.fromkeys(texts) if not is_human(t)
     }
     entrants = [
         agents_found.get(text) or _person(text, texts[:i].count(text))
@@ -47,7 +47,7 @@ def seated(
     return entrants
 
 
-def _is_human(text: str) -> bool:
+def is_human(text: str) -> bool:
     spec = Spec.parse(text)
     return spec.name == HUMAN and not spec.file
 

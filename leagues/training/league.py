@@ -65,7 +65,7 @@ class League:
                 Opponent(self._find(n).agent, share) for n, share in trainee.shares.items()
             ]
             own_goal = (goal - trainee.born) * period(learner.pace) // unit
-            learner.train(own_goal - learner.steps, opponents)
+            learner.train(max(0, own_goal - learner.steps), opponents)
         self.steps = goal
 
     def close(self) -> None:

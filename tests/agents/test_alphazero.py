@@ -197,3 +197,11 @@ def test_what_cannot_be_learnt_is_refused(game, learner, message):
     with pytest.raises(arena.InputError, match=message):
         arena.train(game, learner, out="run")
     assert not Path("run").exists()
+
+
+def test_a_slow_net_is_still_given_many_games_at_once():
+    arena.train(RACE, SMALL, out="run", steps=1, **QUICK)
+    stored_at = []
+    options = {"games": 32, "workers": 1, "progress": lambda now: stored_at.append(now.done)}
+    arena.tournament(RACE, ["run", "random"], **options)
+    assert stored_at[:2] == [0, 16]

@@ -22,6 +22,12 @@ class First:
         return np.int64(view.legal_actions[self.index])
 
 
+class Chatty(First):
+    def act(self, view):
+        print("let me think")
+        return super().act(view)
+
+
 class Pondering:
     def act(self, view):
         while not Path("enough").exists():

@@ -15,7 +15,7 @@ import pytest
 
 from harness import BOTS, COMMAND, stored, wait_for
 
-PLAY = "play", "tic_tac_toe", f"{BOTS}:First,name=first", "--out", "games.db"
+PLAY = "play", "tic_tac_toe", f"{BOTS}:Chatty,name=first", "--out", "games.db"
 
 
 class Terminal:
@@ -68,7 +68,9 @@ def test_a_game_is_left_and_finished_later(key):
         terminal.expect("Your move")
         terminal.send("b2\r")
         terminal.expect("2 +O +a1.*Your move")
+        assert b"let me think" not in terminal.bytes
         terminal.leave(key)
+        assert b"let me think" in terminal.bytes
         assert b"Go on with: arena play tic_tac_toe human" in terminal.bytes
     with contextlib.closing(Terminal(*PLAY)) as terminal:
         terminal.expect("2 +O +a1.*Your move")

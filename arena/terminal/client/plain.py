@@ -1,14 +1,13 @@
 """Play and replay one line at a time, for scripts and screen readers."""
 
 import sys
-from collections.abc import Sequence
 
 from arena.api.tables import Archive
 from arena.games.chronicle import Move
 from arena.games.errors import InputError, RulesError
 from arena.games.game import CHANCE
 from arena.games.registry import GAMES
-from arena.leagues.review import Verdict, moments
+from arena.leagues.review import moments
 from arena.leagues.table.table import Table
 from arena.terminal.client import commands, words
 
@@ -116,12 +115,18 @@ def list_games(archive: Archive) -> None:
     say(f"Add an ID, from 1 to {archive.last_id}, to go through that game.")
 
 
-def replay(archive: Archive, id_: int, verdicts: Sequence[Verdict]) -> None:
+def replay(archive: Archive, id_: int) -> None:
     (record, actions), game = archive.load(id_), archive.game
     say(f"Game {id_} of {archive.source.identity}, judged by {archive.judge.name}.")
-    for i, chronicle in enumerate(moments(game, record.seed, actions)):
-        say(chronicle.position.text(max(0, chronicle.position.seat) * game.secret))
-        if i < len(verdicts):
-            seat = verdicts[i].seat
-            say(f"{i + 1}. {record.players[seat]} (seat {seat}): {words.remark(game, verdicts[i])}")
+    try:
+        remarks = {verdict.ply: words.remark(game, verdict) for verdict in archive.review(id_)}
+    except InputError as error:
+        say(f"No evaluation: {error}")
+        remarks = {}
+    for number, chronicle in enumerate(moments(game, record.seed, actions), 1):
+        seat, ply = chronicle.position.seat, len(chronicle.moves)
+        say(chronicle.position.text(max(0, seat) * game.secret))
+        if ply < len(actions):
+            remark = remarks.get(ply, record.moves[ply])
+            say(f"{number}. {record.players[seat]} (seat {seat}): {remark}")
     say(words.outcome(game, record.players, record.returns, record.reason, record.forfeit))

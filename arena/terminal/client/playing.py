@@ -240,7 +240,7 @@ class PlayApp(Shell[None]):
             players.append(Text(f"Return: {sum(outlook.returns):g}"))
         for number, mover, text in () if self.is_veiled else words.move_lines(outlook.moves):
             if mover == CHANCE:
-                moves.append(Text(f"    Chance: {text}", "dim"))
+                moves.append(Text(f"Chance: {text}", "dim"))
             else:
                 moves.append(
                     Text.assemble((f"{number:3} ", "dim"), badge(game, mover, colour), " ", text)

@@ -1,11 +1,15 @@
 """What every full-screen page has: a style that suits the terminal, and a thread for slow work."""
 
+import contextlib
 import os
 import queue
+import shutil
+import sys
+import tempfile
 import threading
 import time
-from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import ClassVar, TypeVar
 
 from rich.segment import Segment
 from textual.app import App
@@ -32,6 +36,23 @@ def _plain(text: str) -> str:
         return corner_or_block if "─" <= letter <= "▟" else "?" * Segment(letter).cell_length
 
     return "".join(map(stand_in, text.translate(_ASCII)))
+
+
+@contextlib.contextmanager
+def _held_prints() -> Iterator[None]:
+    """Bots and libraries print to the descriptor that Textual draws on, so it gets a copy."""
+    original = sys.__stderr__
+    with tempfile.TemporaryFile() as held, open(os.dup(2), "w", encoding="utf-8") as screen:
+        os.dup2(held.fileno(), 2)
+        sys.__stderr__ = screen  # type: ignore[misc]
+        try:
+            yield
+        finally:
+            os.dup2(screen.fileno(), 2)
+            sys.__stderr__ = original  # type: ignore[misc]
+            held.seek(0)
+            screen.flush()
+            shutil.copyfileobj(held, screen.buffer)
 
 
 class Shell(App[Answer]):
@@ -67,8 +88,9 @@ class Shell(App[Answer]):
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *[self._ascii_filter] * self.ascii_only]
 
-    def show(self, **options: Any) -> Answer | None:
-        answer = self.run(**options)
+    def show(self) -> Answer | None:
+        with _held_prints():
+            answer = self.run()
         if self._thread.is_alive():
             self._thread.join(1)  # A move that was just made is still stored.
         if self.failure:

@@ -73,7 +73,7 @@ def replay(
         if id is None:
             lines.list_games(archive)
         else:
-            lines.replay(archive, id, archive.review(id))
+            lines.replay(archive, id)
         return
     from arena.terminal.client.pickers import RecordPicker
     from arena.terminal.client.replaying import ReplayApp

@@ -76,7 +76,7 @@ def move_lines(moves: Sequence[Move]) -> Iterator[tuple[int | None, int, str]]:
     numbers = itertools.count(1)
     for is_chance, run in itertools.groupby(moves, lambda move: move.mover == CHANCE):
         if is_chance:
-            yield None, CHANCE, safe(" ".join(move.text for move in run))
+            yield None, CHANCE, safe(" ".join(move.text for move in run).replace("_", " "))
         else:
             yield from ((next(numbers), move.mover, safe(move.text)) for move in run)
 
