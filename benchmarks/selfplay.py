@@ -117,7 +117,7 @@ def theirs(net, games, sims):
 def ours(net, settings, games, lanes):
     guide = settings.guide(GAME, 7, settings.sims, noisy=True)
     searchers = [new_searcher(GAME, games // lanes, guide, net) for _ in range(lanes)]
-    playing = [Lane(settings, searcher, seed) for seed, searcher in enumerate(searchers)]
+    playing = [Lane(settings, searcher, seed, 0) for seed, searcher in enumerate(searchers)]
     threads = ThreadPoolExecutor(lanes, "lane", torch.set_num_threads, (1,))
 
     def play(turn):

@@ -1,5 +1,6 @@
 """Stored games played through again, and judged move by move."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -109,9 +110,9 @@ def _verdicts(
     returns: Sequence[float] | None,
 ) -> list[Verdict]:
     values = [turn[-1] for turn in turns] + list(returns or ())
-    low, high = (
-        (min(values, default=0), max(values, default=0)) if game.scored else game.return_range
-    )
+    low, high = game.return_range
+    if game.sides == 1 or math.isinf(high - low):  # Such ranges dwarf what one game can show.
+        low, high = min(values, default=0), max(values, default=0)
     verdicts = []
     for i, (ply, seat, move, best, opinion, value) in enumerate(turns):
         later = (worth(game, turns[j][-1], turns[j][1], seat) for j in range(i + 1, len(turns)))

@@ -63,11 +63,18 @@ def charts(facts: Facts) -> Iterator[Chart]:
     yield Chart("lengths", "Game lengths", "Openings and chance's moves count.", _lengths(facts))
 
 
-def _axes(height: float, left: float = 0.7, columns: int = 1) -> tuple[Figure, Any]:
+def _axes(
+    height: float, left: float = 0.7, columns: int = 1, right: float = 0.25
+) -> tuple[Figure, Any]:
     """Margins are fixed, in inches: measuring the text would take longer than drawing it."""
     figure = Figure((8, height))
-    margins = {"left": left / 8, "right": 0.97, "bottom": 0.55 / height, "top": 1 - 0.15 / height}
-    return figure, figure.subplots(1, columns, gridspec_kw=margins | {"wspace": 0.3})
+    margins = {
+        "left": left / 8,
+        "right": 1 - right / 8,
+        "bottom": 0.55 / height,
+        "top": 1 - 0.15 / height,
+    }
+    return figure, figure.subplots(1, columns, gridspec_kw=margins | {"wspace": 0.4})
 
 
 def _named_rows(names: Sequence[str]) -> tuple[Figure, Axes]:
@@ -94,9 +101,9 @@ def _cross_table(facts: Facts) -> Figure:
     points, games = map(np.array, vars(facts.results.cross_table).values())
     shares = np.divide(points, games, out=np.full(points.shape, np.nan), where=games > 0)
     count, is_named = len(names), len(names) <= _MOST_ROWS
-    left = 0.6 + 0.085 * max(map(len, names)) * is_named
-    figure, axes = _axes(min(7.5, 1 + 0.45 * count), left)
-    axes.set_facecolor("#e6e8ec")
+    left = 0.7 + 0.085 * max(map(len, names)) * is_named
+    figure, axes = _axes(min(7.5, 1 + 0.45 * count), left, right=0.7)
+    axes.set_facecolor("#c4c8cf")
     extent = 0.5, count + 0.5, count + 0.5, 0.5
     image = axes.imshow(
         shares, "RdBu", vmin=0, vmax=1, aspect="auto", extent=extent, interpolation="none"
@@ -104,10 +111,11 @@ def _cross_table(facts: Facts) -> Figure:
     figure.colorbar(
         image, format=PercentFormatter(1), fraction=0.04, pad=0.03, aspect=4 + count // 2
     )
-    figure.subplots_adjust(right=0.9)
     ranks = range(1, count + 1)
     if is_named:
-        axes.set_yticks(ranks, [f"{name}  {rank}" for rank, name in zip(ranks, names, strict=True)])
+        axes.set_yticks(
+            ranks, [f"{name} ({rank})" for rank, name in zip(ranks, names, strict=True)]
+        )
         axes.set_xticks(ranks[:: 1 + count // 21])
     axes.set_xlabel("Opponent, by rank")
     for row, column in np.argwhere(games > 0) if count <= _MOST_LABELLED_CELLS else ():

@@ -51,6 +51,7 @@ def samples(facts: Facts, spec: str | None) -> dict[str, Any]:
     game, note, book, games = None, "", _Sketchbook(), []
     try:
         source, game = stored_game(facts.settings, spec)
+        note = "Each position is shown as the seat to move sees it." * game.secret
     except InputError as error:
         if spec:
             raise

@@ -11,7 +11,7 @@ from rich.text import Text
 from arena.leagues.training.progress import Rating, Training
 from arena.terminal.pages import figures, table
 
-_CURVE_COLUMNS = 32
+_CURVE_COLUMNS = 48
 _FINAL_ROWS = 16
 
 
@@ -22,14 +22,18 @@ def live(run: Training, rates: Mapping[str, float], left: float | None, height: 
     bar.add_row(
         ProgressBar(1, run.done, 30), f"{run.steps:,} steps, {_clock(run.seconds)}{remaining}"
     )
-    shown = [
-        f"{name.replace('_', ' ')} "
-        + (f"{rates[name]:,.0f}/s" if name in rates else f"{value:.3f}")
-        for name, value in run.figures.items()
-        if name in rates or isinstance(value, float)
-    ]
-    curve = _curve(run, max(3, height - 10)) if run.snapshots else []
-    return Group(*curve, bar, ", ".join(shown), f"Storing in {run.agent}")
+    rows: dict[str, dict[str, str]] = {}
+    for name, value in run.figures.items():
+        learner, _, figure = name.rpartition("/")
+        if name in rates or isinstance(value, float):
+            text = f"{rates[name]:,.0f}/s" if name in rates else f"{value:.3f}"
+            rows.setdefault(learner, {})[figure.replace("_", " ")] = text
+    headers = list(dict.fromkeys(figure for row in rows.values() for figure in row))
+    grid = table("", *headers)
+    for learner, row in rows.items():
+        grid.add_row(learner, *(row.get(figure, "") for figure in headers))
+    curve = _curve(run, max(3, height - 11 - len(rows))) if run.snapshots else []
+    return Group(*curve, *[grid, ""] * bool(rows), bar, f"Storing in {run.agent}")
 
 
 def line(run: Training) -> str:
@@ -61,8 +65,11 @@ def _curve(run: Training, most: int) -> list[RenderableType]:
     rows = [rating for rating in run.snapshots if rating.steps in chosen]
     low, high = min(row.low for row in rows), max(row.high for row in rows)
 
+    named = max(len(row.learner) for row in rows) + 2 if learners > 1 else 0
+    columns = max(10, _CURVE_COLUMNS - named - 10 * run.solo)
+
     def column(elo: float) -> int:
-        return round((elo - low) / (high - low or 1) * (_CURVE_COLUMNS - 1))
+        return round((elo - low) / (high - low or 1) * (columns - 1))
 
     headers = ["Snapshot", *["Learner"] * (learners > 1), "Time", *["Return"] * run.solo]
     grid = table(*headers, "Elo", "95%", "", left=(1,) * (learners > 1) + (len(headers) + 2,))

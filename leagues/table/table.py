@@ -82,8 +82,13 @@ class Table:
             self._live()
 
     def step(self) -> None:
-        """Let an agent move, or end a game that was over from the start."""
+        """Let agents move until there is something to see, so unseen moves cannot be counted."""
+        seen = len(self.outlook().moves)
         self._advance()
+        while self.people and not (self.result or self.awaits_person or self._is_closed):
+            if len(self.outlook().moves) != seen:
+                break
+            self._advance()
 
     def play(self, action: int | None) -> None:
         """For the person to move. None resigns."""
@@ -100,7 +105,7 @@ class Table:
         """Take back the last move that a person made, and all since."""
         self._require_person()
         moves = self.chronicle.moves
-        if self.game.secrecy and self.game.secrecy != "cannot be copied":
+        if self.game.secret or self.game.private_luck:
             raise InputError(f"no undo: this game {self.game.secrecy}")
         if not self.is_begun:
             raise InputError("there is no move to take back")

@@ -1,5 +1,6 @@
 """The snapshots of a run: their records, which are kept, and which is best."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -65,9 +66,10 @@ def least_missed(
     """Of those worth least, the one closest to its neighbours, so the rest span the whole run."""
     kept = [snapshot for snapshot in snapshots if snapshot.kept]
 
-    def loss(snapshot: Snapshot) -> tuple[float, int]:
+    def loss(snapshot: Snapshot) -> tuple[float, float]:
         steps = [other.steps for other in kept if other.learner == snapshot.learner]
         place = steps.index(snapshot.steps)
-        return worth.get(snapshot.name, 0), steps[place + 1] - steps[max(place - 1, 0)]
+        gap = steps[place + 1] - steps[place - 1] if place else math.inf
+        return worth.get(snapshot.name, 0), gap
 
     return min((snapshot for snapshot in kept if snapshot.number not in protected), key=loss)

@@ -3,10 +3,11 @@ import pyspiel
 import pytest
 
 import arena
+from arena.games import conformance
 from arena.games.batch import Batch
 from arena.games.conformance import survey
 from arena.games.rng import streams
-from harness import after, child, load_game
+from harness import after, child, interpreted, load_game
 
 PEERS = {
     "tic_tac_toe": ("tic_tac_toe", 2000),
@@ -143,3 +144,20 @@ def test_each_seat_sees_its_own_side_first_and_estimates_are_opposed(name):
 )
 def test_notation_and_text(name, moves, text):
     assert after(load_game(name), moves).text(0) == text
+
+
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [
+        ("tic_tac_toe", 7),
+        ("tic_tac_toe:columns=5", 3),
+        ("connect_four:columns=6", 1),
+        ("othello:size=4", 3),
+        ("hex:size=4", 1),
+        ("breakthrough:rows=5,columns=4", 1),
+    ],
+)
+def test_symmetries_hold_from_every_seat(name, count):
+    game = interpreted(load_game(name))
+    assert len({tuple(places) for places, _ in game.symmetries()}) == count
+    assert conformance.survey(game).games > 0

@@ -131,6 +131,7 @@ def test_the_pool_is_bounded_and_snapshots_never_change():
     kept = [rating for rating in trained.snapshots if rating.kept]
     assert [rating.snapshot for rating in kept] == snapshot_numbers(Path("run")) and len(kept) == 6
     assert len(trained.snapshots) < 100 and np.diff([rating.steps for rating in kept]).max() < 150
+    assert kept[0].steps == 0
     gone = next(rating.snapshot for rating in trained.snapshots if not rating.kept)
     with pytest.raises(arena.InputError, match=f"keeps no snapshot {gone}; choose from best"):
         arena.analyse(RPS, f"run:snapshot={gone}")

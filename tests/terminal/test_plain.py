@@ -137,7 +137,7 @@ def test_blunders_are_the_moves_that_change_the_result_under_best_play(judge):
     lines = run("replay", "games.db", 1, "--agent", judge, "--json").stdout.splitlines()
     assert [v["move"] for v in map(json.loads, lines) if v["blunder"]] == ["b1", "c1", "a2"]
     assert (
-        "b1 at 50% is a blunder, to 0%; better is b2"
+        "b1 is a blunder, from 50% to 0%; better is b2"
         in run("replay", "games.db", 1, "--agent", "alphabeta:depth=9").stdout
     )
 

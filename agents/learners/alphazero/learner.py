@@ -41,8 +41,8 @@ class AlphaZeroLearner:
         self._replay = Replay(game, settings.replay, device)
         guide = settings.guide(game, seen.branching, settings.sims, noisy=True)
         self._lanes = [
-            Lane(settings, new_searcher(game, settings.games, guide, self._actor), lane_seed)
-            for lane_seed in mix(seed, np.arange(settings.lanes)).tolist()
+            Lane(settings, new_searcher(game, settings.games, guide, self._actor), lane_seed, i)
+            for i, lane_seed in enumerate(mix(seed, np.arange(settings.lanes)).tolist())
         ]
         # A GPU takes one thing at a time, and so do the rules of other libraries' games.
         parallel = device == "cpu" and (game.compiled or settings.lanes == 1)

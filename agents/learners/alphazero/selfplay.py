@@ -47,8 +47,9 @@ class _Ply(NamedTuple):
 
 
 class Lane:
-    def __init__(self, settings: AlphaZero, searcher: Searcher, seed: int) -> None:
+    def __init__(self, settings: AlphaZero, searcher: Searcher, seed: int, number: int) -> None:
         self._settings, self._searcher, self._seed = settings, searcher, seed
+        self._number = number
         self._game: Game[Any] = searcher.game
         self._batch, self._sparring = Batch(self._game, searcher.width), Sparring(self._game)
         self._slots = np.arange(searcher.width)
@@ -76,7 +77,9 @@ class Lane:
     def _ply(self, seeds: Ints) -> _Ply:
         game, batch, log, searcher = self._game, self._batch, self._batch.log, self._searcher
         waiting = batch.waiting()
-        opponents = self._sparring.assign(_fraction(batch.seeds[waiting], 2))
+        # Each lane draws from its own part of the range, and so meets few opponents.
+        draws = (self._number + _fraction(batch.seeds[waiting], 2)) / (self._settings.lanes or 1)
+        opponents = self._sparring.assign(draws)
         sides = np.array(game.team_of)[log.seat[waiting]]
         own = (opponents == SELF) | (sides == mix(batch.seeds[waiting], 3) % game.sides)
         slots, others = waiting[own], waiting[~own]

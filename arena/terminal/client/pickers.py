@@ -67,6 +67,10 @@ class _Picker(Shell[Answer]):
         raise NotImplementedError
 
 
+def _gist(summary: str, room: int) -> str:
+    return shortened(summary.partition(". ")[0].rstrip("."), max(room, 2))
+
+
 class Choice(NamedTuple):
     game: str
     level: int
@@ -93,7 +97,10 @@ class GamePicker(_Picker[Choice]):
     def options(self, typed: str) -> list[Option]:
         found = {n: s for n, s in self._games.items() if typed.lower() in f"{n} {s}".lower()}
         names = sorted(found, key=lambda name: (name != typed, typed.lower() not in name))
-        rows = (Text.assemble(f" {name:14} ", (found[name], "dim")) for name in names)
+        rows = (
+            Text.assemble(f" {name:14} ", (_gist(found[name], 73 - max(len(name), 14)), "dim"))
+            for name in names
+        )
         return list(map(Option, rows, names)) or [Option(Text(f" {typed}"), typed)]
 
     def answer(self, key: str) -> Choice:

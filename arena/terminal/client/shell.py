@@ -42,7 +42,7 @@ def _plain(text: str) -> str:
 def _held_prints() -> Iterator[None]:
     """Bots and libraries print to the descriptor that Textual draws on, so it gets a copy."""
     original = sys.__stderr__
-    with tempfile.TemporaryFile() as held, open(os.dup(2), "w", encoding="utf-8") as screen:
+    with tempfile.TemporaryFile() as held, os.fdopen(os.dup(2), "w", encoding="utf-8") as screen:
         os.dup2(held.fileno(), 2)
         sys.__stderr__ = screen  # type: ignore[misc]
         try:

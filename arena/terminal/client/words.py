@@ -82,7 +82,9 @@ def move_lines(moves: Sequence[Move]) -> Iterator[tuple[int | None, int, str]]:
 
 
 def remark(game: Game[Any], verdict: Verdict) -> str:
-    text = f"{verdict.move} at {estimate(game, verdict.value)}"
+    before, after = (estimate(game, v) for v in (verdict.value, verdict.value - verdict.loss))
     if verdict.blunder:
-        text += f" is a blunder, to {estimate(game, verdict.value - verdict.loss)}"
-    return safe(text + f"; better is {verdict.best}" * (verdict.loss > 0 and verdict.blunder))
+        return safe(
+            f"{verdict.move} is a blunder, from {before} to {after}; better is {verdict.best}"
+        )
+    return safe(f"{verdict.move}, where the mover could expect {before}")
