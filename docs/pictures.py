@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import re
 import tempfile
 from pathlib import Path
 
@@ -14,6 +15,19 @@ from arena.terminal.client.playing import PlayApp
 
 HERE = Path(__file__).parent
 ENTRANTS = ["random", "mcts:sims=100", "mcts:sims=2000", "alphabeta:depth=6"]
+BLOCKS = re.compile(r'<text class="([^"]+)" x="([\d.]+)" y="([\d.]+)"[^>]*>([▁-█]+)</text>')
+CELL_WIDTH, CELL_HEIGHT, DESCENT = 12.2, 24.4, 6.15
+
+
+def as_rectangles(match):
+    """A terminal fills a cell with a block, but a font leaves seams."""
+    style, left, bottom = match[1], float(match[2]), float(match[3]) + DESCENT
+    heights = (CELL_HEIGHT * (ord(block) - ord("▀")) / 8 + 0.3 for block in match[4])
+    return "".join(
+        f'<rect class="{style}" x="{left + i * CELL_WIDTH:.1f}" y="{bottom - height:.1f}" '
+        f'width="{CELL_WIDTH}" height="{height:.1f}" shape-rendering="crispEdges"/>'
+        for i, height in enumerate(heights)
+    )
 
 
 async def picture_of_play(folder):
@@ -27,7 +41,8 @@ async def picture_of_play(folder):
             while app.is_busy:
                 await pilot.pause(0.1)
             await pilot.pause(0.3)
-            (HERE / "play.svg").write_text(app.export_screenshot(title="arena play othello"))
+            picture = app.export_screenshot(title="arena play othello")
+            (HERE / "play.svg").write_text(BLOCKS.sub(as_rectangles, picture), "utf-8")
 
 
 def picture_of_standings(folder):

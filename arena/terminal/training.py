@@ -33,7 +33,8 @@ def live(run: Training, rates: Mapping[str, float], left: float | None, height: 
     for learner, row in rows.items():
         grid.add_row(learner, *(row.get(figure, "") for figure in headers))
     curve = _curve(run, max(3, height - 11 - len(rows))) if run.snapshots else []
-    return Group(*curve, *[grid, ""] * bool(rows), bar, f"Storing in {run.agent}")
+    speeds: list[RenderableType] = [grid, ""] if rows else []
+    return Group(*curve, *speeds, bar, f"Storing in {run.agent}")
 
 
 def line(run: Training) -> str:
