@@ -45,7 +45,7 @@ def contents(folder):
 
 
 def test_it_learns_never_to_lose_tic_tac_toe_without_searching():
-    arena.train("tic_tac_toe", "alphazero:games=128,batch=256", out="run", steps=40, **QUICK)
+    arena.train("tic_tac_toe", "alphazero:games=128,batch=256", out="run", steps=30, **QUICK)
     assert lost_lines("run:snapshot=0,sims=0")
     assert not lost_lines("run:snapshot=latest,sims=0") and not lost_lines("run")
 
@@ -53,14 +53,14 @@ def test_it_learns_never_to_lose_tic_tac_toe_without_searching():
 @pytest.mark.parametrize("options", ["root=gumbel", "root=puct,sims=16"])
 def test_it_learns_an_interpreted_game(options):
     """Whoever moves from a total that is a multiple of three short of the goal loses."""
-    game = f"{RACE}:goal=16"
-    arena.train(game, f"alphazero:games=32,{options}", out="run", steps=25, **QUICK)
-    lines = [" ".join("0" * total) or "start" for total in range(16)]
+    game = f"{RACE}:goal=13"
+    arena.train(game, f"alphazero:games=32,{options}", out="run", steps=40, **QUICK)
+    lines = [" ".join("0" * total) or "start" for total in range(12)]  # From 12, both win.
     for total, found in enumerate(arena.analyse(game, "run:sims=0", positions=lines)):
-        if wanted := (16 - total) % 3:
-            assert (int(found.move) + 1, found.value > 0.1) == (wanted, True)
+        if wanted := (13 - total) % 3:
+            assert (int(found.move) + 1, found.value > 0.3) == (wanted, True)
         else:
-            assert found.value < -0.1
+            assert found.value < -0.3
 
 
 @pytest.mark.parametrize(("sure", "move", "value"), [(1.5, "0", 1.5), (0.25, "1", 0.75)])

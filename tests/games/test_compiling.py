@@ -93,7 +93,7 @@ def test_our_games_are_cached_until_a_file_they_use_is_edited(install):
 @pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's cache folder")
 def test_an_install_that_cannot_be_written_works(install, tmp_path):
     home, play = install
-    (home / "games/jit/__pycache__").touch()  # A file blocks the folder even for root.
+    (home / "games/jit/backend/__pycache__").touch()  # A file blocks the folder even for root.
     with_cache = play("a.db", XDG_CACHE_HOME=str(tmp_path / "cache"))
     assert list((tmp_path / "cache").rglob("*.nbc"))
     assert play("b.db", XDG_CACHE_HOME=os.devnull) == with_cache
