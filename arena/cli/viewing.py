@@ -40,7 +40,7 @@ def play(
 ) -> None:
     """Play a game yourself, or watch agents play."""
     if isinstance(sys.stdin, io.TextIOWrapper):
-        sys.stdin.reconfigure(errors="replace")  # Stray bytes are then just a mistyped move.
+        sys.stdin.reconfigure(errors="replace", newline=None)  # Stray bytes are a mistyped move.
     arena.play(
         game, agents or (), seat=seat, level=level, out=out, seed=seed, timeout=timeout,
         plain=plain, ascii=ascii,

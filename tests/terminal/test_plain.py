@@ -22,7 +22,7 @@ def play(*arguments, lines=""):
 
 
 def test_bad_moves_are_named_and_asked_again():
-    said = play("tic_tac_toe", FIRST, lines="\ufeff B 2\r\n\r\nzz\na1\nc\nundo\nundo\nhint\n" + WIN)
+    said = play("tic_tac_toe", FIRST, lines="\ufeff B 2\r\n\r\nzz\ra1\nc\nundo\nundo\nhint\n" + WIN)
     for complaint in ("is not a move of this game; legal moves: b1 c1", "not legal here; legal"):
         assert complaint in said
     assert "ambiguous; it may mean: c1 c2 c3" in said and "no move to take back" in said
