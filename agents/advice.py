@@ -43,7 +43,7 @@ class Adviser:
     def __init__(self, game: Game[Any], agent: Agent) -> None:
         self._game, self._agent = game, agent
         self._player, self._batch = agent.player(game), Batch(game, _PLAYOUTS)
-        self._sparring = Sparring(game)
+        self._sparring = Sparring(game, _PLAYOUTS)
         self._player.act(Views(self._batch, np.zeros(0, np.int64)))  # Compiles.
 
     def consider(self, position: Position) -> Opinion:
@@ -69,6 +69,7 @@ class Adviser:
         batch, slots = self._batch, np.arange(min(_PLAYOUTS, 4 * self._player.width))
         self._sparring.meet([Opponent(self._agent, 1.0)])
         batch.reset(slots, slots)
+        self._sparring.forget(slots)
         for slot in slots.tolist():
             batch.load(slot, position.copy())
         while len(waiting := batch.waiting()):

@@ -36,8 +36,12 @@ class Views:
         """[views, actions]: true means legal."""
         return self._batch.masks(self.slots)
 
-    def observations(self) -> NDArray[np.float32]:
-        return self._batch.observations(self.slots, self.seats)
+    def observations(self, kind: type = np.float32) -> NDArray[Any]:
+        return self._batch.observations(self.slots, self.seats, kind)
+
+    def earned(self) -> NDArray[np.float64]:
+        """Each seat's own rewards so far."""
+        return self._batch.log.returns[self.slots, self.seats]  # type: ignore[no-any-return]
 
     def random_actions(self, rngs: Ints) -> Ints:
         return self._batch.random_actions(self.slots, rngs)
@@ -119,11 +123,14 @@ class Player(ABC):
         self.game, self.width = game, width
         self.rngs = np.ones(width * game.seats, np.int64)
         """A generator for each seat of each slot."""
+        self.memories = np.zeros((width, game.seats, 0), np.float32)
+        """What a recurrent net carries from one of a seat's moves to the next."""
 
     def reset(self, slots: Ints, seeds: Ints) -> None:
         """Begin new games, in which all that the player does must follow from `seeds`."""
         seats = np.arange(self.game.seats)
         self.rngs.reshape(self.width, -1)[slots] = streams(seeds[:, None], seats)
+        self.memories[slots] = 0
 
     def prepare(self, views: Views) -> None:  # noqa: B027
         """Do what no clock should count, such as starting a process, before acting on `views`."""
@@ -146,6 +153,9 @@ class Player(ABC):
 
 class Agent(ABC):
     """Immutable and picklable. The constructor's parameters are the options of its spec."""
+
+    is_portable = False
+    """Whether, once trained, it may play any game that it does not refuse."""
 
     def refusal(self, game: Game[Any]) -> str | None:
         """Why the agent cannot play this game, as in "has hidden information"."""

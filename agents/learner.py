@@ -29,6 +29,8 @@ class Pace(NamedTuple):
     """As many games as take a twentieth of the time of those steps."""
     options: Mapping[str, str] = {}
     """For its snapshots, when they play in the league."""
+    memory: int = 0
+    """The bytes that it will come to fill, if they are many."""
 
 
 class DivergedError(InputError):
@@ -60,7 +62,7 @@ class Learner(Protocol):
         """All that `train` depends on, random state included."""
 
     def restore(self, steps: int, state: Arrays) -> None:
-        """Go on exactly as the learner that gave `state` would have."""
+        """Go on exactly as the learner that gave `state` would have. It may empty `state`."""
 
 
 class LearnerSettings(Protocol):

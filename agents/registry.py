@@ -1,5 +1,6 @@
 """From agents' specs to named entrants."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from arena.agents.human import HUMAN
 from arena.agents.learner import LearnerSettings
 from arena.agents.learners.alphazero.settings import AlphaZero
 from arena.agents.learners.cfr import Cfr
+from arena.agents.learners.dqn.settings import Dqn
 from arena.agents.search.alphabeta import AlphaBeta
 from arena.agents.search.ismcts import Ismcts, Pimc
 from arena.agents.search.mcts import Mcts
@@ -31,7 +33,7 @@ AGENTS: dict[str, type[Agent]] = {
     "ismcts": Ismcts,
     "pimc": Pimc,
 }
-LEARNERS: dict[str, type[LearnerSettings]] = {"alphazero": AlphaZero, "cfr": Cfr}
+LEARNERS: dict[str, type[LearnerSettings]] = {"alphazero": AlphaZero, "cfr": Cfr, "dqn": Dqn}
 Made = TypeVar("Made")
 
 
@@ -89,7 +91,8 @@ def find_entrant(text: str, source: GameSource, game: Game[Any]) -> Entrant:
 def find_learner(text: str, source: GameSource, game: Game[Any]) -> Recipe:
     spec = Spec.parse(text)
     if spec.name not in LEARNERS:
-        raise unknown("learner", spec.name, LEARNERS)
+        preset = f"dqn:preset={spec.name}" if spec.name in ("nature", "rainbow", "drqn") else None
+        raise unknown("learner", spec.name, LEARNERS, preset)
     options = dict(spec.options)
     label = printable_name(options.pop("name", spec.name))
     identity, settings = _configured(LEARNERS[spec.name], spec.name, options)
@@ -140,11 +143,17 @@ def _trained(spec: Spec, options: dict[str, str], source: GameSource, game: Game
             raise InputError(f"{spec.name} is not the folder of a training run")
         raise unknown("agent", spec.name, AGENTS)
     run = checkpoints.read_settings(folder)
-    if run.game != source.identity:
-        raise InputError(f"{spec.name} was trained on {run.game}, not {source.identity}")
-    if run.rules != source.rules(game):
-        raise InputError(f"{spec.name} was trained on rules {run.rules}, not {source.rules(game)}")
-    return trained_entrant(folder, run, options, spec.name)
+    entrant = trained_entrant(folder, run, options, spec.name)
+    if (run.game, run.rules) != (source.identity, source.rules(game)):
+        change = f"{spec.name} was trained on {run.game}, not {source.identity}"
+        if run.game == source.identity:
+            change = f"{spec.name} was trained on rules {run.rules}, not {source.rules(game)}"
+        if not entrant.agent.is_portable:
+            raise InputError(change)
+        if refusal := entrant.agent.refusal(game):
+            raise InputError(f"{change}, which {refusal}")
+        logging.getLogger("arena").warning("%s; its observations and actions fit", change)
+    return entrant
 
 
 def find_entrants(texts: Sequence[str], source: GameSource, game: Game[Any]) -> list[Entrant]:

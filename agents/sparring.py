@@ -4,22 +4,23 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from arena.agents.agent import Agent, ForfeitError, Player, Views
 from arena.agents.learner import Opponent
 from arena.games.batch import Batch, Ints
 from arena.games.game import Game
+from arena.games.rng import fraction, mix
 
 SELF = -1
 NO_MOVE = -1
 
 
 class Sparring:
-    """Each position is put to an opponent afresh, so a checkpoint need hold nothing of theirs."""
+    """Each position is put to an opponent afresh, so a checkpoint need hold only `memories`."""
 
-    def __init__(self, game: Game[Any]) -> None:
+    def __init__(self, game: Game[Any], slots: int) -> None:
         self._game = game
+        self.memories = np.zeros((slots, game.seats, 0), np.float32)
         self._opponents: Sequence[Opponent] = ()
         self._tables: list[tuple[Agent, Player, Batch]] = []
 
@@ -35,10 +36,19 @@ class Sparring:
         for _, player, _ in kept.values():
             player.close()
 
-    def assign(self, draws: NDArray[np.float64]) -> Ints:
-        """An opponent's number, or SELF, for each game's draw from [0, 1)."""
+    def movers(self, batch: Batch, slots: Ints, part: int = 0, parts: int = 1) -> Ints:
+        """An opponent's number, or SELF, for each move. A seed decides the opponent and its side.
+
+        Batches that each take their own part of the opponents meet fewer at once.
+        """
+        game, seeds = self._game, batch.seeds[slots]
+        draws = (part + fraction(seeds, 2)) / parts
         chosen = np.searchsorted(np.cumsum([o.share for o in self._opponents]), draws, "right")
-        return np.where(chosen < len(self._opponents), chosen, SELF)
+        is_rival = np.array(game.team_of)[batch.log.seat[slots]] != mix(seeds, 3) % game.sides
+        return np.where(is_rival & (chosen < len(self._opponents)), chosen, SELF)
+
+    def forget(self, slots: Ints) -> None:
+        self.memories[slots] = 0
 
     def actions(self, batch: Batch, slots: Ints, opponents: Ints, seeds: Ints) -> Ints:
         """NO_MOVE where an opponent forfeits."""
@@ -50,9 +60,14 @@ class Sparring:
                 views = Views(table, np.arange(len(rows)))
                 table.take(batch, slots[rows])
                 player.reset(views.slots, seeds[rows])
+                memories = player.memories[: len(rows)]
+                if (size := memories.shape[2]) > (kept := self.memories.shape[2]):
+                    self.memories = np.pad(self.memories, [(0, 0), (0, 0), (0, size - kept)])
+                memories[:] = self.memories[slots[rows], :, :size]
                 try:
                     player.prepare(views)
                     actions[rows] = player.act(views).actions
                 except ForfeitError:
                     continue
+                self.memories[slots[rows], :, :size] = memories
         return actions

@@ -82,6 +82,19 @@ class Batch:
         _step(self.game, self.states, self.log, slots, actions, legal)
         return legal
 
+    def played(self) -> NDArray[Any]:
+        """[slots, plies]: the actions, then -1. With the seeds, they store any game in progress."""
+        is_played = np.arange(self.log.plies.max()) < self.log.plies[:, None]
+        actions = np.where(is_played, self.log.actions[:, : is_played.shape[1]], -1)
+        return actions.astype(np.min_scalar_type(-self.game.actions))
+
+    def retrace(self, played: NDArray[Any]) -> None:
+        """Bring games that were just reset to where `played` found them."""
+        plies = (played >= 0).sum(axis=1)
+        while len(slots := np.flatnonzero(self.log.plies < plies)):
+            if not self.step(slots, played[slots, self.log.plies[slots]].astype(np.int64)).all():
+                raise ValueError("its games in progress break the rules")
+
     def waiting(self) -> Ints:
         """The slots in which a seat is to move."""
         return (self.log.seat >= 0).nonzero()[0]  # type: ignore[no-any-return]
@@ -95,10 +108,17 @@ class Batch:
         _mask(self.game, self.states, self.log, slots, masks)
         return masks
 
-    def observations(self, slots: Ints, seats: Ints) -> NDArray[np.float32]:
-        """[slots, *observation_shape]"""
+    def cut_short(self, slots: Ints) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """For ended games: whether a limit ended each, and the [slots, seats, actions] then open."""
+        is_cut = np.zeros(len(slots), bool)
+        masks = np.zeros((len(slots), self.game.seats, self.game.actions), bool)
+        _cut_short(self.game, self.states, self.log, slots, is_cut, masks)
+        return is_cut, masks
+
+    def observations(self, slots: Ints, seats: Ints, kind: type = np.float32) -> NDArray[Any]:
+        """[slots, *observation_shape]. Pixels may be asked for as np.uint8."""
         size = self.game.observation_size
-        flat = np.zeros(len(slots) * size, np.float32)
+        flat: NDArray[Any] = np.zeros(len(slots) * size, kind)
         _observe(self.game, self.states, slots, seats, flat, size)
         return flat.reshape(len(slots), *self.game.observation_shape)
 
@@ -203,6 +223,19 @@ def _mask(game: Game[Any], states: Slots, log: Log, slots: Buffer, masks: Buffer
             if not 0 <= moves[j] < game.actions:
                 raise ValueError("`legal` gave an action that is not below `actions`")
             masks[i, moves[j]] = True
+
+
+@Kernel
+def _cut_short(
+    game: Game[Any], states: Slots, log: Log, slots: Buffer, is_cut: Buffer, masks: Buffer
+) -> None:
+    moves = game.move_buffer()
+    for i in range(len(slots)):
+        state = states[slots[i]]
+        is_cut[i] = log.truncated[slots[i]] or game.timed_out(state)
+        seat = 0 if game.seats == 1 else game.player(state)
+        for j in range(game.legal(state, moves) if is_cut[i] and seat >= 0 else 0):
+            masks[i, seat, moves[j]] = True
 
 
 @Kernel

@@ -31,6 +31,7 @@ RULES = (
     "probability",
     "apply",
     "returns",
+    "timed_out",
     "objective",
     "observe",
     "view_key",
@@ -78,6 +79,12 @@ class Game(Generic[State]):
     shareable: bool = True
     """Whether a concealed state keeps no trace of the truth, and so may be sent to a bot."""
     observation_shape: tuple[int, ...] = (0,)
+    pixels: bool = False
+    """Whether observations are whole numbers from 0 to 255, which learners keep as bytes."""
+    stacked: int = 1
+    """If more, an observation's first axis holds this many frames, oldest first, at first blank."""
+    tempo: float | None = None
+    """Frames a second, if people play in real time. Action 0 must then do nothing."""
     max_plies: int = 10_000
     """The referee ends a game here, with the returns so far. Chance's moves count."""
     opening_plies: int = 2
@@ -127,6 +134,10 @@ class Game(Generic[State]):
     def returns(self, state: State, seat: int) -> float:
         """The sum of the seat's rewards so far. A step's reward is the change in it."""
         raise NotImplementedError
+
+    def timed_out(self, state: State) -> bool:
+        """Whether a clock that no seat sees has ended the game. Learners then value the rest."""
+        return False
 
     def objective(self, state: State, seat: int, index: int) -> float:
         """One component of a vector return, summed so far."""
@@ -207,6 +218,10 @@ class Game(Generic[State]):
     def symmetries(self) -> list[Symmetry]:
         """All but the identity. Learners see each position in every one of these forms."""
         return []
+
+    def vectorised(self, size: int) -> Any:
+        """A `Batch` for learners, if the game's library can step many games faster than we do."""
+        return None
 
     # Memory. For a compiled game the compiler supplies these four, without allocating.
 

@@ -8,9 +8,13 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from arena.games.errors import InputError
+
+_USABLE_SHARE = 0.85
 _ENVIRONMENT = {
     "PYTHONHASHSEED": "0",  # Sets of strings then iterate alike in every run.
     "OPENBLAS_NUM_THREADS": "1",  # There is already a process for each core.
@@ -66,6 +70,19 @@ class Child:
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def require_memory(size: int, what: str) -> None:
+    """Pages are claimed only as they fill, so a run would be killed long after it began."""
+    import psutil
+
+    limits = [psutil.virtual_memory().total]
+    with contextlib.suppress(OSError, ValueError):  # A container's, where it has one.
+        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    if size > (room := _USABLE_SHARE * min(limits)):
+        raise InputError(
+            f"{what} needs {size / 1e9:,.1f} GB of memory, and this machine can spare {room / 1e9:.1f}"
+        )
 
 
 def limit_memory(size: int) -> None:

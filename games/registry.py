@@ -11,6 +11,12 @@ from typing import Any
 from arena.games import specs
 from arena.games.adapters import openspiel
 from arena.games.adapters.traits import Traits
+from arena.games.arcade.asterix import Asterix
+from arena.games.arcade.breakout import Breakout
+from arena.games.arcade.freeway import Freeway
+from arena.games.arcade.pong import Pong
+from arena.games.arcade.seaquest import Seaquest
+from arena.games.arcade.space_invaders import SpaceInvaders
 from arena.games.board.breakthrough import Breakthrough
 from arena.games.board.hex import Hex
 from arena.games.board.in_a_row import ConnectFour, TicTacToe
@@ -40,6 +46,12 @@ GAMES: dict[str, type[Game[Any]]] = {
     "hearts": Hearts,
     "goofspiel": Goofspiel,
     "phantom_mnk": PhantomMnk,
+    "arcade/breakout": Breakout,
+    "arcade/asterix": Asterix,
+    "arcade/freeway": Freeway,
+    "arcade/seaquest": Seaquest,
+    "arcade/space_invaders": SpaceInvaders,
+    "arcade/pong": Pong,
 }
 ENVIRONMENTS = ("gym/", "pettingzoo/")
 
@@ -115,9 +127,9 @@ def game_options(spec: Spec) -> list[Parameter]:
         return [Parameter(name, specs.UNTYPED, None) for name in sorted(others)] + declarable
     if spec.name.startswith("openspiel/"):
         return openspiel.parameters(spec.name.removeprefix("openspiel/"))
-    adapted = adapted_games()
-    exact = next((name for name in adapted if name.partition("/")[2] == spec.name), None)
-    raise unknown("game", spec.name, [*GAMES, *adapted], exact)
+    known = [*GAMES, *adapted_games()]
+    exact = next((name for name in known if name.partition("/")[2] == spec.name), None)
+    raise unknown("game", spec.name, known, exact)
 
 
 def adapted_games() -> dict[str, str]:

@@ -52,6 +52,11 @@ def mix(*parts: ArrayLike) -> NDArray[np.int64]:
     return (mixed >> 1).astype(np.int64)
 
 
+def fraction(*parts: ArrayLike) -> NDArray[np.float64]:
+    """`mix`, as a uniform number in [0, 1)."""
+    return (mix(*parts) >> 10) / 2**53
+
+
 def digest(data: bytes) -> int:
     """A one-way 63-bit hash that is the same in every process."""
     return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest()) >> 1

@@ -1,5 +1,6 @@
 """Sizes a net from what random play shows of a game."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,7 +12,10 @@ from arena.games.game import Game
 from arena.games.rng import streams
 
 _MOST_PATTERNS = 40_000
-_SURVEYED_PLIES = 400
+_SURVEYED_PLIES, _SURVEYED_NUMBERS, _SURVEYED_PIXELS = 400, 30_000_000, 2_000_000
+_LEAST_SCREEN = 36
+"""The smallest side that the Nature net can read."""
+_SPARSE_SHARE = 0.2
 
 
 class Survey(NamedTuple):
@@ -21,20 +25,53 @@ class Survey(NamedTuple):
     """Seats' moves in a game, on average."""
     branching: int
     """The most legal moves in a position."""
+    unit: float
+    """The size of a typical reward that is not 0."""
+    income: float
+    """The mean size of a move's reward."""
+
+    @property
+    def sizes(self) -> NDArray[np.float32]:
+        """Of each number in the observation, but at least 1. Nets divide their inputs by these."""
+        return np.sqrt(np.square(self.observations).mean(axis=0)).clip(1)  # type: ignore[no-any-return]
 
 
 def survey(game: Game[Any]) -> Survey:
     """The same for every run."""
-    slots = np.arange(64 if game.compiled else 8)
+    slots = np.arange(64 if game.compiled else 2 if game.stacked > 1 else 8)
     batch, rngs = Batch(game, len(slots)), streams(np.arange(len(slots) * game.seats))
     batch.reset(slots, slots)
     seen, branching = [np.zeros((0, game.observation_size), np.float32)], 1
-    while len(waiting := batch.waiting()) and len(seen) <= _SURVEYED_PLIES:
-        seen.append(batch.observations(waiting, batch.log.seat[waiting]).reshape(len(waiting), -1))
+    rewards, moves, room = [np.zeros(0)], 0, _SURVEYED_PIXELS if game.pixels else _SURVEYED_NUMBERS
+    while len(waiting := batch.waiting()) and len(rewards) <= _SURVEYED_PLIES:
+        if moves * game.observation_size < room:
+            observations = batch.observations(waiting, batch.log.seat[waiting])
+            seen.append(observations.reshape(len(waiting), -1))
         branching = max(branching, int(batch.masks(waiting).sum(axis=1).max()))
         batch.step(waiting, batch.random_actions(waiting, rngs))
-    observations = np.concatenate(seen)
-    return Survey(observations, max(1.0, len(observations) / len(slots)), branching)
+        rewards.append(np.abs(batch.log.rewards[waiting]).max(axis=1))
+        moves += len(waiting)
+    sizes = np.concatenate(rewards)
+    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+    unit = float(np.sqrt(np.square(sizes).mean())) if len(sizes) else 1.0
+    income = float(sizes.sum()) / max(moves, 1)
+    return Survey(np.concatenate(seen), max(1.0, moves / len(slots)), branching, unit, income)
+
+
+def unreadable(game: Game[Any]) -> str | None:
+    unseen = "does not define `observe`, from which a net reads the position"
+    return None if game.observation_size else unseen
+
+
+def misfit(game: Game[Any], shape: list[int], actions: int) -> str | None:
+    """Why a trained net cannot play the game."""
+    if (list(game.observation_shape), game.actions) == (shape, actions):
+        return None
+    theirs, own = ("x".join(map(str, each)) for each in (game.observation_shape, shape))
+    return (
+        f"has observations of {theirs} and {game.actions} actions, "
+        f"where the net was trained on {own} and {actions}"
+    )
 
 
 @dataclass(frozen=True)
@@ -57,13 +94,72 @@ class Blueprint:
     """The cells in a pattern."""
 
 
-def planes(shape: list[int] | tuple[int, ...]) -> NDArray[np.int64] | None:
-    """[planes, rows, columns]: places in the flat observation, if it is a picture of a board."""
+@dataclass(frozen=True, kw_only=True)
+class ValueBlueprint:
+    """The same for a net of action values."""
+
+    kind: str
+    """One of `fitting_nets`."""
+    width: int
+    shape: list[int]
+    actions: int
+    seats: int
+    pieces: list[int]
+    reach: int
+    player: int
+    """The plane that marks it."""
+    brightest: int
+    """The value of a white pixel, or 0 if the observation is not of pixels."""
+    norm: bool
+    dueling: bool
+    noisy: bool
+    recurrent: bool
+    atoms: int
+    """1, or the points of a distribution, which lie evenly from minus `bound` to `bound`."""
+    bound: float
+    unit: float
+    """The return that a value of 1 stands for."""
+
+    @property
+    def memory(self) -> int:
+        return self.width * self.recurrent
+
+
+def fitting_nets(game: Game[Any], seen: Survey) -> list[str]:
+    """The kinds that can read the game, the quickest learner first."""
+    places = planes(game.observation_shape, game.pixels)
+    side = 0 if places is None else min(places.shape[1:])
+    fits = {
+        "marks": player_plane(game, seen.observations) is not None,
+        "nature": side >= _LEAST_SCREEN,
+        "patterns": not game.pixels and longest_reach(game, piece_planes(game, seen.observations)),
+        "mlp": True,
+        "conv": side >= 3,
+    }
+    return [kind for kind, holds in fits.items() if holds]
+
+
+def player_plane(game: Game[Any], observations: NDArray[np.float32]) -> int | None:
+    """In a sparse picture of marks, the first plane that always has the same few."""
+    places = planes(game.observation_shape, game.pixels)
+    is_marked = game.pixels and observations.max(initial=0) == 1
+    if places is None or not is_marked or observations.mean() > _SPARSE_SHARE:
+        return None
+    counts = observations[:, places].sum(axis=(2, 3))
+    is_player = (counts == counts[0]).all(axis=0) & (counts[0] > 0) & (counts[0] <= 4)
+    return int(is_player.argmax()) if is_player.any() else None
+
+
+def planes(shape: Sequence[int], pixels: bool = False) -> NDArray[np.int64] | None:
+    """[planes, rows, columns]: places in the flat observation, if it is a picture of a board.
+
+    Where all three sides are equal, pixels have their planes last, and boards first.
+    """
     if len(shape) != 3:
         return None
     places = np.arange(np.prod(shape)).reshape(shape)
-    planes_last = shape[0] == shape[1] != shape[2] or shape[2] < min(shape[:2])
-    return places.transpose(2, 0, 1) if planes_last else places
+    is_square = shape[0] == shape[1] and (pixels or shape[1] != shape[2])
+    return places.transpose(2, 0, 1) if is_square or shape[2] < min(shape[:2]) else places
 
 
 def piece_planes(game: Game[Any], observations: NDArray[np.float32]) -> list[int]:

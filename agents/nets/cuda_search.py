@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from arena.agents.nets.policy_value import PolicyValueNet, array
+from arena.agents.nets.policy_value import PolicyValueNet
+from arena.agents.nets.stored import array
 from arena.agents.search import puct
 from arena.agents.search.guided import Searcher
 from arena.agents.search.selection import Guide

@@ -34,12 +34,12 @@ def choose(device: str) -> str:
 
 
 @contextlib.contextmanager
-def one_thread() -> Iterator[None]:
-    """Our nets are too small to share among threads, and their sums would depend on the count."""
+def threads(count: int) -> Iterator[None]:
+    """Most of our nets are too small to share among threads, and sums depend on their count."""
     import torch
 
     with contextlib.ExitStack() as stack:
-        if (before := torch.get_num_threads()) > 1:  # Setting it empties torch's caches.
-            torch.set_num_threads(1)
+        if (before := torch.get_num_threads()) != count:  # Setting it empties torch's caches.
+            torch.set_num_threads(count)
             stack.callback(torch.set_num_threads, before)
         yield

@@ -1,8 +1,6 @@
 """The net that rates moves and positions."""
 
 import math
-import threading
-from typing import Any
 
 import numpy as np
 import torch
@@ -10,16 +8,12 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from arena.agents.learner import Arrays
 from arena.agents.nets.blueprint import Blueprint, planes
 from arena.agents.nets.patterns import Patterns
-
-_SEEDING = threading.Lock()
-_LEAST_ROWS = 8
-"""Matrix libraries add up smaller batches in another order, so answers would depend on company."""
+from arena.agents.nets.stored import Net, padded, seeded
 
 
-class PolicyValueNet(nn.Module):
+class PolicyValueNet(Net):
     """Takes an observation and the mover's seat, one-hot. Gives logits, then a value a seat."""
 
     input_scale: Tensor
@@ -48,30 +42,13 @@ class PolicyValueNet(nn.Module):
 
     def evaluate(self, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
         """`answer` for a search that runs on the CPU."""
-        count = len(inputs)
-        # Convolutions keep compiled code for each size of batch, so they get few sizes.
-        size = _LEAST_ROWS if count <= _LEAST_ROWS else count + -count % self.body.granule
-        padded = np.resize(inputs, (size, inputs.shape[1])) if size > count else inputs
-        return (
-            self.answer(torch.from_numpy(padded).to(self.input_scale.device)).cpu().numpy()[:count]
-        )
-
-    def weights(self) -> Arrays:
-        return {name: array(tensor) for name, tensor in self.state_dict().items()}
-
-    def load(self, weights: Arrays) -> None:
-        self.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})
+        rows = torch.from_numpy(padded(inputs, self.body.granule)).to(self.input_scale.device)
+        return self.answer(rows).cpu().numpy()[: len(inputs)]
 
 
 def new_net(plan: Blueprint, seed: int, device: str) -> PolicyValueNet:
-    with _SEEDING, torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
+    with seeded(seed):
         return PolicyValueNet(plan).to(device)
-
-
-def array(tensor: Tensor) -> NDArray[Any]:
-    """A copy."""
-    return tensor.detach().cpu().numpy().copy()
 
 
 def _gate(pairs: Tensor) -> Tensor:
@@ -87,7 +64,9 @@ class _Dense(nn.Module):
         super().__init__()
         self.features = width = plan.width
         self.stem = nn.Linear(math.prod(plan.shape) + plan.seats, 2 * width)
-        self.patterns = Patterns(plan, 2 * width) if plan.kind == "patterns" else None
+        self.patterns = None
+        if plan.kind == "patterns":
+            self.patterns = Patterns(plan.shape, plan.pieces, plan.reach, 2 * width)
         self.widen = nn.ModuleList(nn.Linear(width, 2 * width) for _ in range(plan.blocks))
         self.narrow = nn.ModuleList(nn.Linear(width, width) for _ in range(plan.blocks))
 

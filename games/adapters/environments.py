@@ -21,6 +21,8 @@ class Snapshot(NamedTuple):
     returns: tuple[float, ...]
     observations: dict[int, Any]
     """The latest that each seat was given, as the environment gave it."""
+    timed_out: bool
+    """Whether it was truncated for all, and terminated for none."""
 
 
 class Driver(ABC):
@@ -38,7 +40,8 @@ class Driver(ABC):
     def reset(self, seed: int) -> Snapshot:
         self._returns, self._seen = [0.0] * len(self.names), dict[int, Any]()
         self._infos: dict[int, Any] = {}
-        return self._snapshot(self._reset(seed % 2**31))
+        self._is_terminated = False
+        return self._snapshot(self._reset(env_seed(seed)))
 
     def step(self, seat: int, action: int) -> Snapshot:
         return self._snapshot(self._step(seat, _decode(self.action_spaces[seat], action)))
@@ -55,16 +58,17 @@ class Driver(ABC):
             self._returns[self.names.index(name)] += float(reward)
 
     def _snapshot(self, seat: int) -> Snapshot:
-        legal = []
-        if seat != OVER:
-            sources = self._seen[seat], self._infos.get(seat)
-            masks = (
-                s["action_mask"] for s in sources if isinstance(s, dict) and "action_mask" in s
-            )
-            mask, count = next(masks, None), self.counts[seat]
-            is_flat = isinstance(self.action_spaces[seat], spaces.Discrete) and mask is not None
-            legal = np.flatnonzero(np.asarray(mask)).tolist() if is_flat else list(range(count))
-        return Snapshot(seat, legal, tuple(self._returns), self._seen.copy())
+        legal, timed_out = [], seat == OVER and not self._is_terminated
+        if seat != OVER or (timed_out and len(self.names) == 1):
+            legal = self._legal(max(seat, 0))
+        return Snapshot(seat, legal, tuple(self._returns), self._seen.copy(), timed_out)
+
+    def _legal(self, seat: int) -> list[int]:
+        sources = self._seen[seat], self._infos.get(seat)
+        masks = (s["action_mask"] for s in sources if isinstance(s, dict) and "action_mask" in s)
+        mask, count = next(masks, None), self.counts[seat]
+        is_flat = isinstance(self.action_spaces[seat], spaces.Discrete) and mask is not None
+        return np.flatnonzero(np.asarray(mask)).tolist() if is_flat else list(range(count))
 
 
 class GymDriver(Driver):
@@ -78,6 +82,7 @@ class GymDriver(Driver):
     def _step(self, seat: int, action: Any) -> int:
         self._seen[0], reward, terminated, truncated, self._infos[0] = self.env.step(action)
         self._credit({"player": reward})
+        self._is_terminated = bool(terminated)
         return OVER if terminated or truncated else 0
 
 
@@ -104,6 +109,7 @@ class AecDriver(_ZooDriver):
             self._seen[seat], _, terminated, truncated, self._infos[seat] = self.env.last()
             if not terminated and not truncated:
                 return seat
+            self._is_terminated |= bool(terminated)
             self.env.step(None)
         return OVER
 
@@ -119,8 +125,9 @@ class ParallelDriver(_ZooDriver):
     def _step(self, seat: int, action: Any) -> int:
         self._committed[self.names[seat]] = action
         if len(self._committed) == len(self.env.agents):
-            observations, rewards, _, _, infos = self.env.step(self._committed)
+            observations, rewards, terminations, _, infos = self.env.step(self._committed)
             self._committed = {}
+            self._is_terminated |= any(terminations.values())
             self._credit(rewards)
             self._look(observations, infos)
         return self._next()
@@ -133,6 +140,11 @@ class ParallelDriver(_ZooDriver):
     def _next(self) -> int:
         waiting = (name for name in self.env.agents if name not in self._committed)
         return next(map(self.names.index, waiting), OVER)
+
+
+def env_seed(seed: Any) -> Any:
+    """Some environments take only 31 bits."""
+    return seed % 2**31
 
 
 def _count(space: Any) -> int:
@@ -169,6 +181,11 @@ def unmasked(space: Any, observation: Any = None) -> tuple[Any, Any]:
 def shape(space: Any) -> tuple[int, ...]:
     space, _ = unmasked(space)
     return tuple(space.shape) if isinstance(space, spaces.Box) else (spaces.flatdim(space),)
+
+
+def holds_bytes(space: Any) -> bool:
+    space, _ = unmasked(space)
+    return isinstance(space, spaces.Box) and space.dtype in (np.uint8, np.bool_)
 
 
 def flat(space: Any, observation: Any) -> NDArray[Any]:

@@ -14,13 +14,18 @@ import gymnasium
 import pettingzoo
 
 from arena.games.adapters import traits
+from arena.games.adapters.atari import Atari
 from arena.games.adapters.environments import AecDriver, Driver, GymDriver, ParallelDriver
 from arena.games.adapters.replayed import Replayed
 from arena.games.contract import verify_declarations
 from arena.games.errors import InputError, summary, unknown
 
-_REGISTRARS = {"gym/ALE/": ("ale_py", "ale-py"), "pettingzoo/mpe/": ("mpe2", "mpe2")}
-"""Packages that register games when imported, by module and distribution."""
+_REGISTRARS = {
+    "gym/ALE/": ("ale_py", "ale-py"),
+    "gym/MinAtar/": ("minatar.gym", "minatar"),
+    "pettingzoo/mpe/": ("mpe2", "mpe2"),
+}
+"""Packages that register games, by module and distribution."""
 
 
 def catalogue() -> list[str]:
@@ -40,18 +45,34 @@ def load(spec: str, options: dict[str, Any], declared: dict[str, Any]) -> Replay
     for prefix, (module, distribution) in _REGISTRARS.items():
         if spec.startswith(prefix):
             with _explained(spec, distribution):
-                importlib.import_module(module)
+                getattr(importlib.import_module(module), "register_envs", lambda: None)()
     library, _, name = spec.partition("/")
     if library == "gym" and name in gymnasium.registry:
-        make, package = functools.partial(gymnasium.make, name, **options), None
+        make, package = functools.partial(_make_gym, name, options), None
     elif library == "pettingzoo" and name in pettingzoo.aec_registry | pettingzoo.parallel_registry:
         kind = "parallel" if name in pettingzoo.parallel_registry else "aec"
         make = functools.partial(pettingzoo.make, kind, name, **options)
         package = f"pettingzoo[{name.partition('/')[0]}]"
     else:
         raise unknown("game", spec, catalogue())
+    known = replace(traits.known(name, options), **declared)
     with _explained(spec, package):
-        return _game(make(), make, replace(traits.known(name, options), **declared), spec)
+        if name.startswith("ALE/") and "obs_type" not in options:
+            return Atari(name, options, known)
+        return _game(make(), make, known, spec)
+
+
+def _make_gym(name: str, options: dict[str, Any]) -> Any:
+    env = gymnasium.make(name, **options)
+    return _Unstuck(env) if name.startswith("MinAtar/") else env
+
+
+class _Unstuck(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """MinAtar carries its sticky action over a reset, so a game would not follow from its seed."""
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
+        self.unwrapped.game.last_action = 0  # type: ignore[attr-defined]
+        return super().reset(seed=seed, options=options)
 
 
 def adapt(env: Any, make: Callable[[], Any], declared: dict[str, Any], name: str) -> Replayed:

@@ -35,6 +35,7 @@ class Replayed(Game[Episode]):
         shapes = {environments.shape(space) for space in self._spaces}
         widest = max(int(np.prod(shape)) for shape in shapes)
         self.observation_shape = shapes.pop() if len(shapes) == 1 else (widest,)
+        self.pixels = all(map(environments.holds_bytes, self._spaces))
 
     @property
     def private_luck(self) -> bool:
@@ -56,17 +57,17 @@ class Replayed(Game[Episode]):
             state.snapshot = snapshot
         return state.driver
 
-    def _now(self, state: Episode) -> Snapshot:
+    def snapshot(self, state: Episode) -> Snapshot:
         if not state.snapshot:
             self._live(state)
         assert state.snapshot
         return state.snapshot
 
     def player(self, state: Episode) -> int:
-        return self._now(state).seat
+        return self.snapshot(state).seat
 
     def legal(self, state: Episode, out: Buffer) -> int:
-        out[:] = self._now(state).legal
+        out[:] = self.snapshot(state).legal
         return len(out)
 
     def apply(self, state: Episode, action: int) -> None:
@@ -74,11 +75,14 @@ class Replayed(Game[Episode]):
         state.actions.append(action)
 
     def returns(self, state: Episode, seat: int) -> float:
-        return self._now(state).returns[seat]
+        return self.snapshot(state).returns[seat]
+
+    def timed_out(self, state: Episode) -> bool:
+        return self.snapshot(state).timed_out
 
     def observe(self, state: Episode, seat: int, out: Buffer) -> None:
         """Flattened as Gymnasium does, and padded with zeros where seats' spaces differ."""
-        observations = self._now(state).observations
+        observations = self.snapshot(state).observations
         if seat in observations:
             numbers = environments.flat(self._spaces[seat], observations[seat])
             np.asarray(out)[: len(numbers)] = numbers
@@ -93,5 +97,5 @@ class Replayed(Game[Episode]):
         return []
 
     def text(self, state: Episode, seat: int) -> str:
-        observation = self._now(state).observations.get(seat)
+        observation = self.snapshot(state).observations.get(seat)
         return str(environments.unmasked(self._spaces[seat], observation)[1])

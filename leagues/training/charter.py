@@ -12,6 +12,7 @@ from arena.agents.registry import Entrant, Recipe, find_entrants, find_learner
 from arena.games import specs
 from arena.games.errors import InputError, unknown
 from arena.games.game import Game
+from arena.games.process import require_memory
 from arena.games.registry import GameSource, find_game
 from arena.games.specs import Option
 from arena.leagues.training.ladder import default_anchors
@@ -108,6 +109,7 @@ def draw_up(
         recipes = [recipe.resolved(game, asked.device) for recipe in recipes]
         trainees = _trainees(recipes, STRATEGIES[facts["league"]].roles, game, seed, asked.device)
         paces = [trainee.learner.pace for trainee in trainees]
+        require_memory(sum(pace.memory for pace in paces), f"a league of {len(paces)} learners")
         is_rated = paces[0].snapshot or not is_lone or facts["league"] != "self"
         every = setting("every", period(paces[0]) if is_rated else 0)
         usual = default_anchors(game) if every and not old and not asked.anchors else []

@@ -39,7 +39,8 @@ class Bout(NamedTuple):
 
 def default_anchors(game: Game[Any]) -> list[str]:
     """Random play, and those searches that are cheap in this game."""
-    if game.opacity or (game.secret and not samples_itself(game)):
+    is_endless = game.tempo and game.sides == 1  # There a good search plays until the limit.
+    if is_endless or game.opacity or (game.secret and not samples_itself(game)):
         return ["random"]
     search, half = "ismcts" if game.secret else "mcts", survey(game).length / 2
     plies = half * (half + _TREE_PLIES)  # For each simulation a move.

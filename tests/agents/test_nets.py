@@ -6,7 +6,7 @@ from arena.agents.learners.alphazero.replay import Replay
 from arena.agents.learners.alphazero.selfplay import ILLEGAL, Lessons
 from arena.agents.learners.alphazero.settings import AlphaZero
 from arena.agents.nets import blueprint
-from arena.agents.nets.devices import one_thread
+from arena.agents.nets.devices import threads
 from arena.agents.nets.patterns import Patterns
 from arena.agents.nets.policy_value import new_net
 from harness import after, load_game, toy
@@ -41,7 +41,7 @@ def test_connect_four_has_69_lines_and_30_squares():
 
 def test_patterns_and_their_gradient_equal_plain_indexing():
     plan, inputs = plan_for("connect_four")
-    layer, inputs = Patterns(plan, 8), torch.from_numpy(inputs[-200:])
+    layer, inputs = Patterns(plan.shape, plan.pieces, plan.reach, 8), torch.from_numpy(inputs[-200:])
     cells = (inputs[:, :42] + 2 * inputs[:, 42:84]).long()
     rows = [
         81 * i + cells[:, g] @ 3 ** torch.arange(4)
@@ -58,7 +58,7 @@ def test_an_answer_does_not_depend_on_its_batch(net):
     plan, inputs = plan_for("connect_four", net=net)
     net = new_net(plan, 0, "cpu")
     net.head.reset_parameters()
-    with one_thread():
+    with threads(1):
         whole = net.evaluate(inputs[-512:])
         for count in (1, 2, 7, 9, 33, 101):
             assert (net.evaluate(inputs[-count:]) == whole[-count:]).all()

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from arena.agents.agent import Agent, Decisions, Player, Views
 from arena.agents.learner import Arrays
 from arena.agents.nets import devices
-from arena.agents.nets.blueprint import Blueprint
+from arena.agents.nets.blueprint import Blueprint, misfit
 from arena.agents.search import budget
 from arena.agents.search.guided import Searcher
 from arena.agents.search.selection import Guide
@@ -78,13 +78,17 @@ class Guided(SearchSettings, Agent):
     seconds: Annotated[float | None, Option("Thinking time a move", 0.0001, 86_400)] = None
     device: Annotated[devices.Device, Option("Where the net runs")] = "cpu"
 
+    is_portable = True
+
     @property
     def simulations(self) -> int | None:
         return _DEFAULT_SIMS if self.sims is None and not self.seconds else self.sims
 
     def refusal(self, game: Game[Any]) -> str | None:
         devices.choose(self.device)
-        return game.secrecy
+        plan = self.blueprint
+        seats = f"does not have {plan['seats']} seats" if game.seats != plan["seats"] else None
+        return game.secrecy or misfit(game, plan["shape"], plan["actions"]) or seats
 
     def width(self, game: Game[Any]) -> int:
         tree = self.room(game, self.branching, self.simulations) * node_bytes(game.seats)
@@ -112,7 +116,7 @@ class _GuidedPlayer(Player):
         (states, log), slots, seats = views.truth(), views.slots, views.seats
         streams, searcher, done = slots * self.game.seats + seats, self._searcher, 0
         searcher.begin(states, slots, self.game.max_plies - log.plies[slots], self.rngs[streams])
-        with devices.one_thread():
+        with devices.threads(1):
             searcher.run(0)
             for amount in budget.slices(self._agent.simulations, self._agent.seconds, first=1000):
                 searcher.run(done := done + amount)

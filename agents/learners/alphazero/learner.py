@@ -21,6 +21,7 @@ from arena.agents.learners.alphazero.selfplay import Lane
 from arena.agents.learners.alphazero.settings import AlphaZero
 from arena.agents.learners.alphazero.trainer import Trainer
 from arena.agents.nets import blueprint, devices
+from arena.agents.nets.optimiser import no_denormals
 from arena.agents.nets.policy_value import new_net
 from arena.games.game import Game
 from arena.games.process import cores
@@ -35,8 +36,7 @@ class AlphaZeroLearner:
         self._settings, self._seed, seen = settings, seed, blueprint.survey(game)
         self._branching = seen.branching
         net = new_net(settings.blueprint(game, seen), seed, device)
-        sizes = np.sqrt(np.square(seen.observations).mean(axis=0)).clip(1)
-        net.input_scale[: game.observation_size] = torch.from_numpy(1 / sizes)
+        net.input_scale[: game.observation_size] = torch.from_numpy(1 / seen.sizes)
         self._actor, self._trainer = copy.deepcopy(net), Trainer(settings, net)
         self._replay = Replay(game, settings.replay, device)
         guide = settings.guide(game, seen.branching, settings.sims, noisy=True)
@@ -56,7 +56,7 @@ class AlphaZeroLearner:
             self.pace = self.pace._replace(snapshot=100, options={"sims": "16", "device": device})
 
     def train(self, steps: int, opponents: Sequence[Opponent] = ()) -> None:
-        with devices.one_thread():
+        with devices.threads(1):
             for lane in self._lanes if steps == 0 else ():
                 lane.warm_up(opponents)
             for _ in range(steps):
@@ -67,7 +67,7 @@ class AlphaZeroLearner:
         playing = [self._threads.submit(lane.play, self.steps, opponents) for lane in self._lanes]
         lessons = [lane.result() for lane in playing]
         fitting.result()
-        self._actor.load_state_dict(self._trainer.mean.state_dict())
+        self._actor.follow(self._trainer.mean)
         for some in lessons:
             self._replay.add(some)
         self._fresh = sum(len(some.values) for some in lessons)
@@ -77,13 +77,9 @@ class AlphaZeroLearner:
         assert self._settings.reuse and self._settings.batch
         if not (updates := math.ceil(self._fresh * self._settings.reuse / self._settings.batch)):
             return
-        torch.set_flush_denormal(True)  # Unused patterns' moments would decay into slow numbers.
-        try:
+        with no_denormals():
             self._losses = self._trainer.learn(self._replay, self.steps, updates, self._seed)
-        finally:
-            torch.set_flush_denormal(False)
-        is_sound = all(weights.isfinite().all() for weights in self._trainer.mean.parameters())
-        if not (is_sound and sum(self._losses) < _ABSURD_LOSS):
+        if not (self._trainer.mean.is_finite() and sum(self._losses) < _ABSURD_LOSS):
             raise DivergedError(self.steps + 1, sum(self._losses))
 
     def progress(self) -> Mapping[str, float]:
@@ -114,7 +110,7 @@ class AlphaZeroLearner:
         self.steps, self._fresh = steps, int(state["fresh"])
         self._losses = tuple(state["losses"].tolist())
         self._trainer.restore(parts["trainer"])
-        self._actor.load_state_dict(self._trainer.mean.state_dict())
+        self._actor.follow(self._trainer.mean)
         self._replay.restore(parts["replay"])
         for number, lane in enumerate(self._lanes):
             lane.restore(parts[f"lane{number}"])

@@ -12,7 +12,7 @@ from arena.agents.search.guided import Searcher
 from arena.agents.sparring import SELF, Sparring
 from arena.games.batch import Batch, Ints
 from arena.games.game import OVER, Game
-from arena.games.rng import mix, streams
+from arena.games.rng import fraction, mix, streams
 
 ILLEGAL = -1.0
 _UNOPENED = 0.2
@@ -51,7 +51,7 @@ class Lane:
         self._settings, self._searcher, self._seed = settings, searcher, seed
         self._number = number
         self._game: Game[Any] = searcher.game
-        self._batch, self._sparring = Batch(self._game, searcher.width), Sparring(self._game)
+        self._batch, self._sparring = Batch(self._game, searcher.width), Sparring(self._game, searcher.width)
         self._slots = np.arange(searcher.width)
         self._start(self._slots, mix(seed, self._slots))
         self.simulations = 0
@@ -70,7 +70,7 @@ class Lane:
 
     def _start(self, slots: Ints, seeds: Ints) -> None:
         """A game's seed also decides its opening's length, its opponent and the learner's side."""
-        share = (_fraction(seeds, 1) - _UNOPENED) / (1 - _UNOPENED)
+        share = (fraction(seeds, 1) - _UNOPENED) / (1 - _UNOPENED)
         openings = np.ceil(share * (self._settings.openings or 0)).clip(0).astype(np.int64)
         self._batch.reset(slots, seeds, openings)
 
@@ -78,10 +78,8 @@ class Lane:
         game, batch, log, searcher = self._game, self._batch, self._batch.log, self._searcher
         waiting = batch.waiting()
         # Each lane draws from its own part of the range, and so meets few opponents.
-        draws = (self._number + _fraction(batch.seeds[waiting], 2)) / (self._settings.lanes or 1)
-        opponents = self._sparring.assign(draws)
-        sides = np.array(game.team_of)[log.seat[waiting]]
-        own = (opponents == SELF) | (sides == mix(batch.seeds[waiting], 3) % game.sides)
+        opponents = self._sparring.movers(batch, waiting, self._number, self._settings.lanes or 1)
+        own = opponents == SELF
         slots, others = waiting[own], waiting[~own]
         seats, before = log.seat[slots], log.returns[slots]
 
@@ -102,6 +100,7 @@ class Lane:
         ended = np.flatnonzero(log.seat == OVER)
         outcomes = log.returns[ended]
         outcomes[log.truncated[ended] | np.isin(ended, abandoned)] = np.nan
+        self._sparring.forget(ended)
         self._start(ended, mix(seeds[ended], 4))
         return _Ply(
             slots, seats, inputs, policies, found.best, found.played, before, ended, outcomes
@@ -130,22 +129,12 @@ class Lane:
         )
 
     def state(self) -> Arrays:
-        """The games in progress, as moves, since not every game's state can be written."""
-        log = self._batch.log
-        played = np.arange(log.plies.max()) < log.plies[:, None]
-        actions = np.where(played, log.actions[:, : played.shape[1]], -1)
         seeds, simulations = self._batch.seeds.copy(), np.array(self.simulations)
-        return {"seeds": seeds, "actions": actions, "simulations": simulations}
+        games = {"seeds": seeds, "actions": self._batch.played()}
+        return games | {"simulations": simulations, "rivals": self._sparring.memories}
 
     def restore(self, state: Arrays) -> None:
-        batch, plies = self._batch, (state["actions"] >= 0).sum(axis=1)
         self.simulations = int(state["simulations"])
+        self._sparring.memories = state.get("rivals", self._sparring.memories).copy()
         self._start(self._slots, state["seeds"])
-        while len(slots := np.flatnonzero(batch.log.plies < plies)):
-            actions = state["actions"][slots, batch.log.plies[slots]].astype(np.int64)
-            if not batch.step(slots, actions).all():
-                raise ValueError("its games in progress break the rules")
-
-
-def _fraction(seeds: Ints, purpose: int) -> NDArray[np.float64]:
-    return (mix(seeds, purpose) >> 10) / 2**53
+        self._batch.retrace(state["actions"])

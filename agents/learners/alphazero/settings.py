@@ -38,8 +38,7 @@ class AlphaZero(SearchSettings):
     replay: Annotated[int, Option("Megabytes of positions to learn from", 1, 65_536)] = 128
 
     def refusal(self, game: Game[Any]) -> str | None:
-        unseen = "does not define `observe`, from which a net reads the position"
-        return game.secrecy or (None if game.observation_size else unseen)
+        return game.secrecy or blueprint.unreadable(game)
 
     def resolved(self, game: Game[Any], device: str) -> Self:
         """A step then takes about a second on two cores, unless the game is large."""

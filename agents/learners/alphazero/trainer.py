@@ -12,7 +12,8 @@ from arena.agents.learner import Arrays, grouped, prefixed
 from arena.agents.learners.alphazero.replay import Replay
 from arena.agents.learners.alphazero.selfplay import ILLEGAL, Lessons
 from arena.agents.learners.alphazero.settings import AlphaZero
-from arena.agents.nets.policy_value import PolicyValueNet, array
+from arena.agents.nets.optimiser import Optimiser
+from arena.agents.nets.policy_value import PolicyValueNet
 
 _STEADY_STEPS = 50
 """After about these, the rate falls with the root of the steps: a run may be extended at will."""
@@ -26,9 +27,7 @@ class Trainer:
     def __init__(self, settings: AlphaZero, net: PolicyValueNet) -> None:
         self._settings, self._net = settings, net
         self.mean = copy.deepcopy(net)
-        self._optimiser = torch.optim.AdamW(
-            net.parameters(), betas=(0.9, 0.99), weight_decay=settings.decay, fused=True
-        )
+        self._optimiser = Optimiser(net, settings.decay)
 
     def learn(self, replay: Replay, step: int, updates: int, seed: int) -> tuple[float, float]:
         """Give the mean losses of the policy and of the values."""
@@ -36,7 +35,6 @@ class Trainer:
         rng = np.random.default_rng([seed, step])
         memory = max(1.0, (0.1 + _AVERAGED_SHARE * step) * updates / _UPDATES_A_SAMPLE)
         rate = self._settings.rate / math.sqrt(1 + step / _STEADY_STEPS)
-        self._optimiser.param_groups[0]["lr"] = rate
         totals = torch.zeros(2, device=self._net.value_scale.device)
         for left in reversed(range(updates)):
             lessons = replay.sample(self._settings.batch, rng)
@@ -44,14 +42,10 @@ class Trainer:
                 size = lessons.values.square().mean().sqrt().clamp(1e-3)
                 self._net.value_scale.lerp_(size, max(0.05, 1 / step))
             losses = self._losses(lessons)
-            self._optimiser.zero_grad()
-            (losses[0] + _VALUE_WEIGHT * losses[1]).backward()  # type: ignore[no-untyped-call]
-            self._optimiser.step()
+            self._optimiser.descend(losses[0] + _VALUE_WEIGHT * losses[1], rate)
             totals += losses.detach()
             if left % _UPDATES_A_SAMPLE == 0:
-                means, latest = self.mean.state_dict().values(), self._net.state_dict().values()
-                for mean, weights in zip(means, latest, strict=True):
-                    mean.lerp_(weights, 1 / memory)
+                self.mean.follow(self._net, 1 / memory)
         policy, value = (totals / updates).tolist()
         return policy, value
 
@@ -69,16 +63,10 @@ class Trainer:
 
     def state(self) -> Arrays:
         state = prefixed("net", self._net.weights()) | prefixed("mean", self.mean.weights())
-        for number, moments in self._optimiser.state_dict()["state"].items():
-            state |= prefixed(f"adam.{number}", {k: array(v) for k, v in moments.items()})
-        return state
+        return state | prefixed("adam", self._optimiser.state())
 
     def restore(self, state: Arrays) -> None:
         parts = grouped(state)
         self._net.load(parts["net"])
         self.mean.load(parts["mean"])
-        moments = {
-            int(number): {name: torch.tensor(values) for name, values in arrays.items()}
-            for number, arrays in grouped(parts.get("adam", {})).items()
-        }
-        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})
+        self._optimiser.restore(parts.get("adam", {}))

@@ -45,6 +45,7 @@ def _type_of(context, rules, value):
 
 def teach(target):
     target.register_model(RulesType)(target.models.OpaqueModel)
+    target.register_model(_MethodType)(target.models.OpaqueModel)  # For `self.f(a if c else b)`.
 
     @target.templates.infer_getattr
     class _RulesAttributes(target.templates.AttributeTemplate):

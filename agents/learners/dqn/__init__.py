@@ -1,0 +1,1 @@
+"""Deep Q-learning, with each of its well-known parts as an option."""

@@ -1,0 +1,202 @@
+"""The `dqn` learner's options, its presets, and the defaults that follow from the game."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal, Self
+
+from arena.agents.learner import Learner, Pace
+from arena.agents.learners.dqn.replay import entry_bytes
+from arena.agents.nets import blueprint, devices
+from arena.agents.nets.blueprint import Survey, ValueBlueprint
+from arena.games.errors import InputError
+from arena.games.game import Game
+from arena.games.process import require_memory
+from arena.games.specs import Option
+
+_PRESET: Any = None
+"""The default of an option that the preset and the game decide."""
+_MOST_STEPS = 10**12
+_ROUND_SECONDS, _SNAPSHOT_SECONDS = 0.12, 20
+_NET_SECONDS = {"marks": 5e-6, "patterns": 6e-6, "mlp": 4e-6, "conv": 3e-5, "nature": 5e-4}
+"""Roughly, to learn from one decision on a CPU. They size rounds; no clock does."""
+
+_PLAIN = {
+    "norm": False, "target": 1000, "recall": False, "double": False, "dueling": False,
+    "prioritized": False, "distributional": False, "noisy": False, "recurrent": False,
+    "nstep": 1, "trace": 1.0, "huber": True, "games": 16, "batch": 32, "reuse": 8.0,
+    "replay": 100_000, "warmup": 5000, "epsilon": 0.1, "explore": 100_000, "rate": 2.5e-4,
+    "steady": _MOST_STEPS, "decay": 0.0,
+}  # fmt: skip
+_RAINBOW = {
+    "double": True, "dueling": True, "prioritized": True, "distributional": True, "noisy": True,
+    "nstep": 3,
+}  # fmt: skip
+_ON_ATARI = {
+    "nature": {"replay": 10**6, "warmup": 50_000, "explore": 10**6, "target": 2500, "rate": 1e-4},
+    "rainbow": {"replay": 10**6, "warmup": 20_000, "target": 2000, "rate": 6.25e-5},
+    "fast": {"batch": 64, "reuse": 4.0, "warmup": 5000, "explore": 30_000, "rate": 3e-4},
+}
+_FAST_REPLAYED = {
+    "norm": True, "huber": False, "target": 100, "nstep": 3, "games": 32, "batch": 256,
+    "warmup": 1000, "epsilon": 0.02, "explore": 20_000, "rate": 2e-3, "steady": 100_000,
+}  # fmt: skip
+_FAST_COMPILED = {
+    "games": 512, "batch": 1024, "reuse": 1.0, "explore": 500_000, "steady": 1_000_000,
+    "replay": 500_000,
+}  # fmt: skip
+_FAST_FRESH = {"target": 0, "recall": True, "nstep": 16, "trace": 0.8, "replay": 50_000}
+_NEED_REPLAY = "target", "double", "prioritized", "distributional", "replay"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dqn:
+    """Deep Q-learning, from pictures or any other observation; for `arena train`."""
+
+    preset: Annotated[
+        Literal["fast", "nature", "rainbow", "drqn"], Option("What the other options default to")
+    ] = "fast"
+    net: Annotated[
+        Literal["marks", "patterns", "mlp", "conv", "nature"],
+        Option("How the net reads the observation"),
+    ] = _PRESET
+    width: Annotated[int, Option("Features of a layer", 4, 4096)] = _PRESET
+    norm: Annotated[bool, Option("Layer normalisation")] = _PRESET
+    target: Annotated[
+        int, Option("Updates between copies to a target net; 0 for none", 0, 10**9)
+    ] = _PRESET
+    recall: Annotated[bool, Option("Take the values ahead from play, which saves a pass")] = _PRESET
+    double: Annotated[bool, Option("One net picks the next action; the target values it")] = _PRESET
+    dueling: Annotated[bool, Option("Learn a position's value and advantages apart")] = _PRESET
+    prioritized: Annotated[bool, Option("Replay what was worst predicted more often")] = _PRESET
+    nstep: Annotated[int, Option("Decisions whose rewards a return sums", 1, 1000)] = _PRESET
+    trace: Annotated[float, Option("Lambda; below 1, shorter returns are mixed in", 0, 1)] = _PRESET
+    distributional: Annotated[bool, Option("Learn the distribution of returns (C51)")] = _PRESET
+    atoms: Annotated[int, Option("The distribution's points", 2, 1001)] = 51
+    bound: Annotated[float, Option("The largest return that they cover", 1e-6, 10**12)] = _PRESET
+    noisy: Annotated[bool, Option("Explore by noise in the weights")] = _PRESET
+    recurrent: Annotated[bool, Option("Remember what has been seen, in a GRU")] = _PRESET
+    unroll: Annotated[int, Option("Decisions in a row that it learns from", 1, 1000)] = _PRESET
+    epsilon: Annotated[float, Option("The chance of a random move, in the end", 0, 1)] = _PRESET
+    explore: Annotated[int, Option("Steps over which that falls from 1", 0, _MOST_STEPS)] = _PRESET
+    discount: Annotated[float, Option("For each of a seat's decisions", 0, 1)] = 0.99
+    clip: Annotated[bool, Option("Learn from rewards clipped to [-1, 1]")] = _PRESET
+    huber: Annotated[bool, Option("The Huber loss, rather than the squared error")] = _PRESET
+    games: Annotated[int, Option("Games played at once", 1, 16_384)] = _PRESET
+    plies: Annotated[int, Option("Moves in each before the net is renewed", 1, 10_000)] = _PRESET
+    replay: Annotated[int, Option("Decisions kept to learn from", 8, 10**10)] = _PRESET
+    warmup: Annotated[int, Option("Decisions before the first update", 0, 10**10)] = _PRESET
+    batch: Annotated[int, Option("Decisions in an update", 1, 65_536)] = _PRESET
+    reuse: Annotated[float, Option("Times a decision is learnt from", 0.01, 1024)] = _PRESET
+    rate: Annotated[float, Option("The learning rate at the start", 0, 10**6)] = _PRESET
+    steady: Annotated[int, Option("Steps before it starts to fall", 1, _MOST_STEPS)] = _PRESET
+    decay: Annotated[float, Option("Weight decay", 0, 10)] = _PRESET
+
+    def refusal(self, game: Game[Any]) -> str | None:
+        return blueprint.unreadable(game)
+
+    def resolved(self, game: Game[Any], device: str) -> Self:
+        on_gpu, seen = devices.choose(device) == "cuda", blueprint.survey(game)
+        nets = blueprint.fitting_nets(game, seen)
+        if self.net and self.net not in nets:
+            raise InputError(f"net={self.net} cannot read this game; try {' or '.join(nets)}")
+        if self.preset in ("nature", "rainbow"):
+            nets = [net for net in ("nature", "conv", "mlp") if net in nets]
+        net = self.net or nets[0]
+        is_atari = net == "nature"
+        settings = self._filled(
+            self._preset(game, is_atari, on_gpu)
+            | {"net": net, "width": 512 if is_atari else 128, "clip": game.stacked > 1}
+        )
+        cost = settings._seconds(game, on_gpu) * settings.games
+        plies = min(max(round(_ROUND_SECONDS / cost), 1), 64, settings.replay // settings.games // 2)
+        reach = min(game.max_plies, 1 / (1 - min(self.discount, 0.999)))
+        bound = 10.0 if settings.clip else max(10 * seen.unit, 1.5 * seen.income * reach)
+        settings = settings._filled(
+            {
+                "plies": max(1, plies),
+                "unroll": min(16, settings.batch) if settings.recurrent else 1,
+                "bound": float(min(bound, max(map(abs, game.return_range)))),
+            }
+        )
+        settings._verify(game)
+        return settings
+
+    def _preset(self, game: Game[Any], is_atari: bool, on_gpu: bool) -> dict[str, Any]:
+        values, preset = dict[str, Any](_PLAIN), "fast" if self.preset == "drqn" else self.preset
+        if preset == "fast":
+            values |= _FAST_REPLAYED | (_FAST_COMPILED if game.compiled else {})
+            values["recurrent"] = self.preset == "drqn"
+            is_fresh = game.compiled and not any(getattr(self, name) for name in _NEED_REPLAY)
+            values |= _FAST_FRESH if self.recall or (is_fresh and self.recall is None) else {}
+        values |= _RAINBOW if preset == "rainbow" else {}
+        values |= _ON_ATARI[preset] if is_atari else {}
+        if is_atari and on_gpu and preset == "fast":
+            values |= {"games": 128, "batch": 256, "reuse": 8.0, "warmup": 20_000}
+        if values["noisy"] if self.noisy is None else self.noisy:
+            values |= {"epsilon": 0.0, "explore": 0}
+        return values
+
+    def _filled(self, defaults: dict[str, Any]) -> Self:
+        return replace(self, **{k: v for k, v in defaults.items() if getattr(self, k) is None})
+
+    def _verify(self, game: Game[Any]) -> None:
+        conflicts = {
+            "double needs a target net; set target= above 0": self.double and not self.target,
+            "recall keeps only plain values, so it excludes target and distributional": (
+                self.recall and (self.target or self.distributional)
+            ),
+            "unroll needs recurrent=true": self.unroll > 1 and not self.recurrent,
+            "unroll must be at most batch": self.unroll > self.batch,
+            f"replay must hold at least twice games times plies, {2 * self.games * self.plies:,}": (
+                self.replay < 2 * self.games * self.plies
+            ),
+        }
+        for problem in (problem for problem, holds in conflicts.items() if holds):
+            raise InputError(f"for dqn, {problem}")
+        require_memory(self._bytes(game), f"replay={self.replay} with games={self.games}")
+
+    def _bytes(self, game: Game[Any]) -> int:
+        entries = self.replay + 2 * self.games * self.plies
+        working = 16 * max(self.batch, self.games) * (game.observation_size + self.width)
+        return entries * entry_bytes(game, self.width * self.recurrent) + working
+
+    def _seconds(self, game: Game[Any], on_gpu: bool) -> float:
+        """For a step."""
+        rules = 1e-6 if game.compiled else 3e-4 if self.net == "nature" else 4e-5
+        net = _NET_SECONDS[self.net] * (1 + self.recurrent + self.noisy + self.distributional)
+        fitting = self.reuse * (net * (not on_gpu) + 6e-4 / self.batch)
+        return max(fitting, rules + 3e-4 / self.games) * (0.7 if on_gpu else 1)
+
+    def pace(self, game: Game[Any], device: str) -> Pace:
+        steps = _SNAPSHOT_SECONDS / self._seconds(game, device == "cuda")
+        steps *= 4 if self.net == "nature" else 1  # Its rating games and checkpoints are slow.
+        snapshot = int(round(steps, -math.floor(math.log10(steps))))
+        games = 4 if self.net == "nature" else 32 if game.sides == 1 else 128
+        return Pace(10 * snapshot, snapshot, games, memory=self._bytes(game))
+
+    def blueprint(self, game: Game[Any], seen: Survey) -> ValueBlueprint:
+        pieces = blueprint.piece_planes(game, seen.observations) if self.net == "patterns" else []
+        unit = 1.0 if self.clip else seen.unit
+        return ValueBlueprint(
+            kind=self.net,
+            width=self.width,
+            shape=[int(side) for side in game.observation_shape],
+            actions=game.actions,
+            seats=game.seats,
+            pieces=pieces,
+            reach=blueprint.longest_reach(game, pieces),
+            player=blueprint.player_plane(game, seen.observations) or 0,
+            brightest=game.pixels * (255 if seen.observations.max(initial=0) > 1 else 1),
+            norm=self.norm,
+            dueling=self.dueling,
+            noisy=self.noisy,
+            recurrent=self.recurrent,
+            atoms=self.atoms if self.distributional else 1,
+            bound=self.bound / unit,
+            unit=unit,
+        )
+
+    def learner(self, game: Game[Any], seed: int, device: str) -> Learner:
+        from arena.agents.learners.dqn.learner import DqnLearner
+
+        return DqnLearner(self, game, seed, devices.choose(device))

@@ -1,0 +1,151 @@
+"""The net that gives each action's value, or the distribution of its return."""
+
+import math
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+
+from arena.agents.nets.blueprint import ValueBlueprint, planes
+from arena.agents.nets.marks import Marks
+from arena.agents.nets.patterns import Patterns
+from arena.agents.nets.stored import Net, padded, seeded
+
+_FILTERS = {"conv": [(16, 3, 1)], "nature": [(32, 8, 4), (64, 4, 2), (64, 3, 1)]}
+"""Channels, size and stride: the nets of the MinAtar paper and of the Nature paper."""
+
+
+class ActionValueNet(Net):
+    support: Tensor
+
+    def __init__(self, plan: ValueBlueprint) -> None:
+        super().__init__()
+        self.plan, width = plan, plan.width
+        self.noise: torch.Generator | None = None
+        """What noisy layers draw from. Without it they use their means."""
+        self.body: nn.Module
+        if plan.kind in _FILTERS:
+            self.body, self._granule = _Convolutional(plan), 8
+        else:
+            is_sparse, self._granule = plan.kind == "marks", 1
+            self.body = Marks(plan.shape, plan.player, width) if is_sparse else _Dense(plan)
+        features = getattr(self.body, "features", width)
+        self.seats = nn.Parameter(torch.zeros(plan.seats, width)) if plan.seats > 1 else None
+        self.first_norm = _norm(plan.norm and plan.kind not in _FILTERS, features)
+        self.hidden, self.norm = _Linear(features, width, plan.noisy), _norm(plan.norm, width)
+        self.core = nn.GRU(width, width) if plan.recurrent else None
+        self.head = _Linear(width, (plan.actions + plan.dueling) * plan.atoms, plan.noisy)
+        support = torch.linspace(-plan.bound, plan.bound, plan.atoms)
+        self.register_buffer("support", support, persistent=False)
+
+    def forward(
+        self, observations: NDArray[Any], seats: NDArray[Any], memory: NDArray[np.float32]
+    ) -> tuple[Tensor, Tensor | None]:
+        """[rows, actions, atoms], and if it is recurrent the memory after each row.
+
+        Observations are flat. Rows are moments, each of as many games as `memory` has rows.
+        """
+        plan, device = self.plan, self.support.device
+        features = self.hidden(self.first_norm(self.body(observations)).relu_(), self.noise)
+        if self.seats is not None:
+            seat = torch.from_numpy(seats % plan.seats).to(device, torch.int64)
+            features = features + functional.one_hot(seat, plan.seats).float() @ self.seats
+        features, after = self.norm(features).relu_(), None
+        if self.core:
+            before = torch.from_numpy(memory).to(device)[None]
+            after = self.core(features.view(-1, len(memory), plan.width), before)[0].flatten(0, 1)
+            features = features + after
+        outputs = self.head(features, self.noise).view(len(features), -1, plan.atoms)
+        if plan.dueling:
+            worth, advantages = outputs.split([1, plan.actions], 1)
+            outputs = worth + advantages - advantages.mean(1, keepdim=True)
+        return outputs, after
+
+    def means(self, outputs: Tensor) -> Tensor:
+        """[rows, actions]: expected returns, in units of `plan.unit`."""
+        return outputs[..., 0] if self.plan.atoms == 1 else (outputs.softmax(2) * self.support).sum(2)
+
+    @torch.inference_mode()
+    def evaluate(
+        self, observations: NDArray[Any], seats: NDArray[Any], memory: NDArray[np.float32]
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """The means and the new memories, one moment on. No row depends on the others."""
+        count, flat = len(seats), observations.reshape(len(seats), math.prod(self.plan.shape))
+        outputs, after = self(*(padded(each, self._granule) for each in (flat, seats, memory)))
+        memory = memory if after is None else after.cpu().numpy()[:count]
+        return self.means(outputs).cpu().numpy()[:count], memory
+
+
+def new_net(plan: ValueBlueprint, seed: int, device: str) -> ActionValueNet:
+    with seeded(seed):
+        return ActionValueNet(plan).to(device)
+
+
+def _norm(is_used: bool, width: int) -> nn.Module:
+    return nn.LayerNorm(width) if is_used else nn.Identity()
+
+
+class _Linear(nn.Linear):
+    """If noisy, with the factorised noise of Fortunato et al., drawn anew for each row."""
+
+    def __init__(self, inputs: int, outputs: int, noisy: bool) -> None:
+        super().__init__(inputs, outputs)
+        self.spread = nn.Linear(inputs, outputs) if noisy else None
+        for weights in self.spread.parameters() if self.spread else ():
+            nn.init.constant_(weights, 0.5 / math.sqrt(inputs))
+
+    def forward(self, inputs: Tensor, noise: torch.Generator | None = None) -> Tensor:
+        outputs = super().forward(inputs)
+        if not (self.spread and noise):
+            return outputs
+        sizes = self.in_features, self.out_features
+        draws = torch.randn(len(inputs), sum(sizes), generator=noise, device=inputs.device)
+        before, after = (draws.sign() * draws.abs().sqrt()).split(sizes, 1)
+        return outputs.addcmul(self.spread(inputs * before), after)
+
+
+class _Dense(nn.Module):
+    scale: Tensor
+
+    def __init__(self, plan: ValueBlueprint) -> None:
+        super().__init__()
+        self.register_buffer("scale", torch.ones(math.prod(plan.shape)))
+        self.stem = nn.Linear(math.prod(plan.shape), plan.width)
+        self.patterns = None
+        if plan.kind == "patterns":
+            self.patterns = Patterns(plan.shape, plan.pieces, plan.reach, plan.width)
+
+    def forward(self, observations: NDArray[Any]) -> Tensor:
+        inputs = torch.from_numpy(observations).to(self.scale.device) * self.scale
+        features: Tensor = self.stem(inputs)
+        return features.add_(self.patterns(inputs)) if self.patterns else features
+
+
+class _Convolutional(nn.Module):
+    def __init__(self, plan: ValueBlueprint) -> None:
+        super().__init__()
+        places = planes(plan.shape, plan.brightest > 0)
+        assert places is not None
+        self._shape, self._brightest = plan.shape, plan.brightest
+        self._order = (0, 1, 2, 3) if places.flags.c_contiguous else (0, 3, 1, 2)
+        self.layers, (channels, *sides) = nn.ModuleList(), places.shape
+        for filters, size, stride in _FILTERS[plan.kind]:
+            self.layers.append(nn.Conv2d(channels, filters, size, stride))
+            channels, sides = filters, [(side - size) // stride + 1 for side in sides]
+        self.features = channels * math.prod(sides)
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def forward(self, observations: NDArray[Any]) -> Tensor:
+        first, *others = self.layers
+        pictures = torch.from_numpy(observations).to(first.weight.device)
+        pictures = pictures.view(-1, *self._shape).permute(self._order)
+        pictures = pictures.contiguous(memory_format=torch.channels_last).float()
+        # Scaling the few weights is quicker than scaling the many pixels.
+        weights = first.weight / self._brightest if self._brightest > 1 else first.weight
+        features = functional.conv2d(pictures, weights, first.bias, first.stride)
+        for layer in others:
+            features = layer(features.relu_())
+        return features.permute(0, 2, 3, 1).flatten(1)
