@@ -55,9 +55,9 @@ class Batch:
     def reset(self, slots: Ints, seeds: Ints, opening_plies: Ints | int = 0) -> None:
         """Start new games. A seed fixes the random opening and the draws of chance."""
         self.states.restart(slots)
-        self.seeds[slots] = seeds
-        self.log.plies[slots], self.log.returns[slots], self.log.luck[slots] = 0, 0, streams(seeds)
-        openings = np.full(len(slots), opening_plies)
+        self.seeds[slots], openings = seeds, np.full(len(slots), opening_plies)
+        if self.game.chance or openings.any():
+            self.log.luck[slots] = streams(seeds)
         _begin(self.game, self.states, self.log, slots, seeds, openings)
 
     def load(self, slot: int, position: Position) -> None:
@@ -99,6 +99,9 @@ class Batch:
         """The slots in which a seat is to move."""
         return (self.log.seat >= 0).nonzero()[0]  # type: ignore[no-any-return]
 
+    def ended(self) -> Ints:
+        return (self.log.seat == OVER).nonzero()[0]  # type: ignore[no-any-return]
+
     def stop(self, slots: Ints) -> None:
         self.log.seat[slots] = OVER
 
@@ -109,7 +112,7 @@ class Batch:
         return masks
 
     def cut_short(self, slots: Ints) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-        """For ended games: whether a limit ended each, and the [slots, seats, actions] then open."""
+        """Whether a limit ended each of these games, and the [slots, seats, actions] then legal."""
         is_cut = np.zeros(len(slots), bool)
         masks = np.zeros((len(slots), self.game.seats, self.game.actions), bool)
         _cut_short(self.game, self.states, self.log, slots, is_cut, masks)
@@ -194,6 +197,9 @@ def _begin(
     for i in range(len(slots)):
         slot, opening, action = slots[i], openings[i], -1
         game.seed(states[slot], seeds[i])
+        log.plies[slot] = 0
+        for seat in range(game.seats):
+            log.returns[slot, seat] = 0.0
         for ply in range(opening + 1):
             _play(game, states[slot], log, slot, action)
             if ply == opening or log.seat[slot] == OVER:

@@ -81,7 +81,8 @@ def require_memory(size: int, what: str) -> None:
         limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
     if size > (room := _USABLE_SHARE * min(limits)):
         raise InputError(
-            f"{what} needs {size / 1e9:,.1f} GB of memory, and this machine can spare {room / 1e9:.1f}"
+            f"{what} needs {size / 1e9:,.1f} GB of memory, "
+            f"and this machine can spare {room / 1e9:.1f}"
         )
 
 

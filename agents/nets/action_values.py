@@ -1,7 +1,7 @@
 """The net that gives each action's value, or the distribution of its return."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -66,7 +66,9 @@ class ActionValueNet(Net):
 
     def means(self, outputs: Tensor) -> Tensor:
         """[rows, actions]: expected returns, in units of `plan.unit`."""
-        return outputs[..., 0] if self.plan.atoms == 1 else (outputs.softmax(2) * self.support).sum(2)
+        return (
+            outputs[..., 0] if self.plan.atoms == 1 else (outputs.softmax(2) * self.support).sum(2)
+        )
 
     @torch.inference_mode()
     def evaluate(
@@ -103,7 +105,7 @@ class _Linear(nn.Linear):
             return outputs
         sizes = self.in_features, self.out_features
         draws = torch.randn(len(inputs), sum(sizes), generator=noise, device=inputs.device)
-        before, after = (draws.sign() * draws.abs().sqrt()).split(sizes, 1)
+        before, after = (draws.sign() * draws.abs().sqrt()).split_with_sizes(sizes, 1)
         return outputs.addcmul(self.spread(inputs * before), after)
 
 
@@ -130,7 +132,7 @@ class _Convolutional(nn.Module):
         places = planes(plan.shape, plan.brightest > 0)
         assert places is not None
         self._shape, self._brightest = plan.shape, plan.brightest
-        self._order = (0, 1, 2, 3) if places.flags.c_contiguous else (0, 3, 1, 2)
+        self._is_planes_first = places.flags.c_contiguous
         self.layers, (channels, *sides) = nn.ModuleList(), places.shape
         for filters, size, stride in _FILTERS[plan.kind]:
             self.layers.append(nn.Conv2d(channels, filters, size, stride))
@@ -139,10 +141,12 @@ class _Convolutional(nn.Module):
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, observations: NDArray[Any]) -> Tensor:
-        first, *others = self.layers
+        first, *others = cast(list[nn.Conv2d], self.layers)
         pictures = torch.from_numpy(observations).to(first.weight.device)
-        pictures = pictures.view(-1, *self._shape).permute(self._order)
-        pictures = pictures.contiguous(memory_format=torch.channels_last).float()
+        pictures = pictures.view(-1, *self._shape)
+        if self._is_planes_first:  # Convolutions are fastest with each cell's numbers together.
+            pictures = torch.stack(pictures.unbind(1), 3)
+        pictures = pictures.float().permute(0, 3, 1, 2)
         # Scaling the few weights is quicker than scaling the many pixels.
         weights = first.weight / self._brightest if self._brightest > 1 else first.weight
         features = functional.conv2d(pictures, weights, first.bias, first.stride)

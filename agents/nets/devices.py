@@ -3,6 +3,7 @@
 import contextlib
 import importlib.util
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
 from arena.games.errors import InputError
@@ -31,6 +32,13 @@ def choose(device: str) -> str:
         raise InputError("the device cuda was asked for, but torch finds no GPU")
     require("numba_cuda", "gpu", "searching on a GPU")
     return "cuda"
+
+
+def helper(name: str, count: int = 1) -> ThreadPoolExecutor:
+    """Threads in each of which torch uses one core."""
+    import torch
+
+    return ThreadPoolExecutor(count, name, torch.set_num_threads, (1,))
 
 
 @contextlib.contextmanager

@@ -185,7 +185,9 @@ def _training(history: History, solo: bool) -> Iterator[Chart]:
             name.replace("_", " ").capitalize(): lambda r, name=name: r.figures.get(name, np.nan)
             for name in losses
         }
-        yield Chart("losses", "Losses", "At each snapshot.", _figures(lines, readers))
+        yield Chart(
+            "losses", "Losses and other figures", "At each snapshot.", _figures(lines, readers)
+        )
     caption = (
         "Lines join a snapshot to its parent, and arcs to the opponents that it trained against. "
         "A square starts from nothing; a hollow mark is no longer kept."

@@ -38,13 +38,13 @@ class _Console(gymnasium.Env[Any, Any]):
 class Atari(Replayed):
     def __init__(self, name: str, options: dict[str, Any], traits: Traits) -> None:
         options = {"reward_clipping": False} | options
-        self._vector = functools.partial(gymnasium.make_vec, name, **options)
+        self._vector: Any = functools.partial(gymnasium.make_vec, name, **options)
         first = self._vector(1)
         super().__init__(
             GymDriver(_Console(first)), lambda: GymDriver(_Console(self._vector(1))), traits
         )
         self.stacked = self.observation_shape[0]
-        self._names = [action.name.lower() for action in first.unwrapped.ale.get_action_set()]  # type: ignore[attr-defined]
+        self._names = [action.name.lower() for action in first.unwrapped.ale.get_action_set()]
 
     def vectorised(self, size: int) -> Batch:
         return _Consoles(self, self._vector(size))

@@ -28,7 +28,7 @@ class Road(Attempt):
 class Freeway(Solo[Road]):
     """Freeway: cross eight lanes of traffic with up and down; a point for each crossing."""
 
-    glyphs, layers = "@#~-:.`", (2, 3, 4, 5, 6, CAR, CHICKEN)
+    glyphs, layers = "@#12345", (2, 3, 4, 5, 6, CAR, CHICKEN)
 
     def start(self) -> Road:
         return Road()

@@ -21,7 +21,8 @@ from arena.games.specs import Option
 
 OWN, OTHER, BALL, TRAIL = range(4)
 _SEALED_NONE = -1
-_HITS_A_GEAR, _TOP_SPEED = 4, 4
+_HITS_A_GEAR, _TOP_SPEED, _WILD_HITS = 3, 4, 12
+"""After so many hits the ball goes up or down at random, or two could keep it up for ever."""
 
 
 @dataclass(kw_only=True)
@@ -48,14 +49,14 @@ class Pong(Cabinet[Rally]):
     """Pong for two, with up and down. A paddle's ends steer the ball, and rallies speed it up."""
 
     simultaneous = True
-    glyphs, layers = "#Ho.", (TRAIL, OWN, OTHER, BALL)
+    glyphs, layers = "[]o.", (TRAIL, OWN, OTHER, BALL)
 
     def __init__(
         self,
         *,
         points: Annotated[int, Option("Points that win; the return is the lead", 1, 99)] = 5,
         sticky: Sticky = 0.1,
-        frames: Frames = 5000,
+        frames: Frames = 2000,
     ) -> None:
         super().__init__(sticky=sticky, frames=frames)
         self.goal, self.return_range = points, (-points, points)
@@ -99,6 +100,8 @@ class Pong(Cabinet[Rally]):
             if abs(offset) > 1:
                 return False
             state.down, state.right, state.hits = offset or state.down, -state.right, state.hits + 1
+            if state.hits > _WILD_HITS:
+                state.down = random_heading(state.luck)
         if not 0 <= state.row + state.down < SIDE:
             state.down = -state.down
         state.row, state.column = state.row + state.down, state.column + state.right

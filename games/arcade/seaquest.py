@@ -1,6 +1,6 @@
 """Seaquest. Row 0 is the surface, and row 9 holds the gauges of oxygen and of divers aboard.
 
-All that swims is in one table, oldest first. Each kind moves in its turn, its youngest first.
+All that swims is in one table, oldest first. Kinds move in three turns, the youngest first.
 """
 
 from dataclasses import dataclass, field
@@ -26,10 +26,11 @@ from arena.games.rng import below, uniform
 
 BOW, STERN, TORPEDO, TRAIL, BULLET, FISH, SUBMARINE, OXYGEN, ABOARD, DIVER = range(10)
 """The channels, which also name the kinds of swimmer."""
-_GONE = -1
+_GONE = 10
+_TURNS = 1 << TORPEDO | 1 << DIVER, 1 << SUBMARINE, 1 << BULLET | 1 << FISH
 _KIND, _ROW, _COLUMN, _HEADING, _WAIT, _RELOADING = range(6)
-_MOST_SWIMMERS = 96
-"""Enemies live at most 60 frames and bullets 10; at the fastest, 30 and 20 swim at once."""
+_MOST_SWIMMERS = 56
+"""At the highest level there can be 31 enemies, 12 bullets, 3 divers and 3 torpedoes."""
 _TANK, _SEATS, _RELOAD, _ENEMY_RELOAD, _DIVER_PAUSE, _DIVER_FRAMES = 200, 6, 5, 10, 5, 30
 
 
@@ -48,14 +49,14 @@ class Sea(Attempt):
     next_enemy: int = 20
     next_diver: int = _DIVER_FRAMES
     count: int = 0
-    swimmers: NDArray[Any] = field(default_factory=lambda: np.zeros((_MOST_SWIMMERS, 6), np.int16))
+    swimmers: NDArray[Any] = field(default_factory=lambda: np.zeros((_MOST_SWIMMERS, 6), np.int8))
 
 
 @compiled
 class Seaquest(Solo[Sea]):
     """Seaquest: fire at fish and submarines, and surface with a diver before the air is gone."""
 
-    glyphs = "@=-.*FSo+D"
+    glyphs = "@%-.*FSO+D"
     layers = OXYGEN, ABOARD, TRAIL, DIVER, STERN, TORPEDO, BOW, FISH, SUBMARINE, BULLET
 
     def start(self) -> Sea:
@@ -82,7 +83,7 @@ class Seaquest(Solo[Sea]):
             kind = SUBMARINE if uniform(state.luck) < 1 / 3 else FISH
             row, is_clear = 1 + below(state.luck, 8), True
             for other in state.swimmers[: state.count]:
-                is_enemy = other[_KIND] == FISH or other[_KIND] == SUBMARINE
+                is_enemy = other[_KIND] in (FISH, SUBMARINE)
                 is_clear &= not (is_enemy and other[_ROW] == row and other[_HEADING] != heading)
             if is_clear:
                 _add(state, kind, row, entrance(heading), heading, _enemy_pause(state))
@@ -92,20 +93,18 @@ class Seaquest(Solo[Sea]):
             _add(state, DIVER, 1 + below(state.luck, 8), entrance(heading), heading, _DIVER_PAUSE)
 
     def swim(self, state: Sea) -> None:
-        for kind in (TORPEDO, DIVER, SUBMARINE, BULLET, FISH):
+        is_thinned = False
+        for kinds in _TURNS:
             for i in range(state.count - 1, -1, -1):
-                if state.swimmers[i, _KIND] == kind:
-                    self.move(state, state.swimmers[i], kind)
-        kept = 0
-        for i in range(state.count):
-            if state.swimmers[i, _KIND] != _GONE:
-                for j in range(6 * (kept != i)):
-                    state.swimmers[kept, j] = state.swimmers[i, j]
-                kept += 1
-        state.count = kept
+                swimmer = state.swimmers[i]
+                if kinds >> int(swimmer[_KIND]) & 1:
+                    self.move(state, swimmer, int(swimmer[_KIND]))
+                    is_thinned |= swimmer[_KIND] == _GONE
+        if is_thinned:
+            _close_gaps(state)
 
     def move(self, state: Sea, swimmer: Buffer, kind: int) -> None:
-        is_enemy = kind == FISH or kind == SUBMARINE  # noqa: SIM109 - Compiled, `in` is slower.
+        is_enemy = kind in (FISH, SUBMARINE)
         if self.touches(state, swimmer) and kind == DIVER:
             return
         if swimmer[_WAIT] > 0:
@@ -151,14 +150,19 @@ class Seaquest(Solo[Sea]):
     def observe(self, state: Sea, seat: int, out: Buffer) -> None:
         self.mark(out, state.row, state.column, BOW)
         self.mark(out, state.row, state.column - state.heading, STERN)
-        for column in range(max(state.oxygen, 0) * SIDE // _TANK):
-            self.mark(out, LAST, column, OXYGEN)
-        for column in range(LAST - state.aboard, LAST):
-            self.mark(out, LAST, column, ABOARD)
-        for swimmer in state.swimmers[: state.count]:
-            self.mark(out, swimmer[_ROW], swimmer[_COLUMN], swimmer[_KIND])
-            if swimmer[_KIND] != TORPEDO and swimmer[_KIND] != BULLET:
-                self.mark(out, swimmer[_ROW], swimmer[_COLUMN] - swimmer[_HEADING], TRAIL)
+        for column in range(SIDE):
+            gauges = (LAST * SIDE + column) * self.channels
+            out[gauges + OXYGEN] = (column + 1) * _TANK <= state.oxygen * SIDE
+            out[gauges + ABOARD] = LAST - state.aboard <= column < LAST
+        for i in range(state.count):
+            kind, row, column, heading = _place(state.swimmers[i])
+            self.mark(out, row, column, kind)
+            if kind != TORPEDO and kind != BULLET:
+                self.mark(out, row, column - heading, TRAIL)
+
+
+def _place(swimmer: Buffer) -> tuple[int, int, int, int]:
+    return int(swimmer[_KIND]), int(swimmer[_ROW]), int(swimmer[_COLUMN]), int(swimmer[_HEADING])
 
 
 def _enemy_pause(state: Sea) -> int:
@@ -170,6 +174,15 @@ def _add(state: Sea, kind: int, row: int, column: int, heading: int, wait: int) 
     swimmer[_KIND], swimmer[_ROW], swimmer[_COLUMN], swimmer[_HEADING] = kind, row, column, heading
     swimmer[_WAIT], swimmer[_RELOADING] = wait, _ENEMY_RELOAD
     state.count += 1
+
+
+def _close_gaps(state: Sea) -> None:
+    kept = 0
+    for i in range(state.count):
+        for j in range(6):
+            state.swimmers[kept, j] = state.swimmers[i, j]
+        kept += int(state.swimmers[i, _KIND] != _GONE)
+    state.count = kept
 
 
 def _strikes(state: Sea, swimmer: Buffer, kind: int) -> bool:

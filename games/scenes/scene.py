@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from arena.games.arcade.cabinet import Cabinet
 from arena.games.board.breakthrough import Breakthrough
 from arena.games.board.hex import Hex
 from arena.games.board.in_a_row import ConnectFour, TicTacToe
@@ -15,7 +16,7 @@ from arena.games.cards.liars_dice import LiarsDice
 from arena.games.cards.poker import KuhnPoker, LeducPoker
 from arena.games.chronicle import Outlook
 from arena.games.game import Game
-from arena.games.scenes import boards, cards
+from arena.games.scenes import arcade, boards, cards
 from arena.games.scenes.canvas import SLATE, WHITE, Canvas, Look
 
 _MOST_BUTTONS = 400
@@ -55,6 +56,11 @@ _PAINTERS: dict[type, Painter] = {
 }
 
 
+def _painter(game: Game[Any]) -> Painter:
+    usual = Painter(arcade.screen if isinstance(game, Cabinet) and game.compiled else _text)
+    return _PAINTERS.get(type(game), usual)
+
+
 class Scene(NamedTuple):
     canvas: Canvas
     choices: dict[int, int | None]
@@ -72,7 +78,7 @@ def draw(
     playable: bool = False,
 ) -> Scene:
     """`room` is the columns and rows to fit if possible. Moves off the board become buttons."""
-    painter = _PAINTERS.get(type(game), Painter(_text))
+    painter = _painter(game)
     routes = {action: painter.route(game, action) for action in outlook.legal if playable}
     choices = {route[0]: action if len(route) == 1 else None for action, route in routes.items()}
     if held is not None:
@@ -87,7 +93,7 @@ def draw(
 
 def token(game: Game[Any], seat: int, colour: bool) -> tuple[str, str | None, str | None]:
     """The seat's stone with its ink and paper, or else its number."""
-    if not (finish := _PAINTERS.get(type(game), Painter(_text)).finish):
+    if not (finish := _painter(game).finish):
         return f" {seat} ", WHITE, SLATE
     return f" {boards.stone(finish, seat, colour)} ", finish.inks[seat], finish.papers[0]
 

@@ -2,7 +2,7 @@
 
 import copy
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,9 @@ from arena.games.registry import GameSource
 from arena.leagues.records import Fixtures, Records
 from arena.leagues.referee import Play, Referee
 from arena.leagues.table.scorebook import Adjourned, Scorebook
+
+_KEEP_SECONDS = 1.0
+"""A game in real time is stored this often, and on leaving. Any other is, after every move."""
 
 
 class Table:
@@ -40,6 +43,7 @@ class Table:
         self._referee = Referee(game, dict(enumerate(self._entrants)), 0, timeout)
         self._adviser: Adviser | None = None
         self._deals, self._is_closed = 0, False
+        self._is_unkept = False
         self.result: Records | None = None
         """Of the game, once it has ended."""
         if kept := book.adjourned:
@@ -101,6 +105,14 @@ class Table:
         self._seconds[self.mover] += time.perf_counter() - self._since
         self._advance()
 
+    def frame(self, choices: Mapping[int, int]) -> None:
+        """Let each seat move once. A person whose seat is not among `choices` plays action 0."""
+        for _ in range(self.game.seats):
+            if self.awaits_person:
+                self.play(choices.get(self.mover, 0))
+            elif not self.result:
+                self._advance()
+
     def undo(self) -> None:
         """Take back the last move that a person made, and all since."""
         self._require_person()
@@ -142,6 +154,8 @@ class Table:
     def close(self) -> None:
         self._is_closed = True
         self._referee.close()
+        if self._is_unkept:
+            self._adjourn()
 
     def _require_person(self) -> None:
         if not self.awaits_person:
@@ -153,6 +167,7 @@ class Table:
 
     def _set_up(self, seed: int, actions: list[int], seconds: list[float]) -> None:
         self._seed, self._seconds, self.result = seed, list(seconds), None
+        self._kept = 0.0
         self._play: Play | None = None
         plain = copy.copy(self.game)
         plain.compiled = False
@@ -183,9 +198,11 @@ class Table:
                 self.result = self._referee.finish(play)
         if self._is_closed:  # Another thread left meanwhile, and dismissed the agents.
             return
+        self._is_unkept = not self.result and bool(self.is_begun or self.book.adjourned)
+        is_due = not self.game.tempo or time.monotonic() > self._kept + _KEEP_SECONDS
         if self.result:
             self.book.add(self.seating, self._seed, self.result)
-        elif self.is_begun or self.book.adjourned:
+        elif self._is_unkept and is_due:
             self._adjourn()
 
     def _follow(self, batch: Batch) -> None:
@@ -198,6 +215,7 @@ class Table:
 
     def _adjourn(self) -> None:
         self.book.adjourn(Adjourned(self.names, self._seed, self._choices(), self._seconds))
+        self._kept, self._is_unkept = time.monotonic(), False
 
 
 def _retrace(batch: Batch, actions: Sequence[int]) -> None:

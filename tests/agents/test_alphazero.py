@@ -12,7 +12,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import arena
 from arena.agents.checkpoints import CHECKPOINT, snapshot_numbers
-from harness import BOTS, GAMES, after, launch, load_game, run, stored, wait_for
+from harness import BOTS, GAMES, after, contents, launch, load_game, run, stored, wait_for
 
 SMALL = "alphazero:games=16,lanes=2,sims=8,batch=64,width=16,replay=1"
 QUICK = {"anchors": ["random"], "rating_games": 8}
@@ -34,14 +34,6 @@ def lost_lines(agent):
             else:
                 lines = [f"{k} {p.move_text(a)}" for k, p in going.items() for a in p.legal_actions]
     return lost
-
-
-def contents(folder):
-    arrays = load_file(Path(folder, CHECKPOINT))
-    for number in snapshot_numbers(Path(folder)):
-        snapshot = load_file(Path(folder, "snapshots", f"{number}.safetensors"))
-        arrays |= {f"{number}/{name}": array for name, array in snapshot.items()}
-    return {name: array.tobytes() for name, array in arrays.items()}, stored(folder)
 
 
 def test_it_learns_never_to_lose_tic_tac_toe_without_searching():
@@ -186,7 +178,7 @@ def test_without_torch_the_message_says_what_to_install():
 @pytest.mark.parametrize(
     ("game", "learner", "message"),
     [
-        ("kuhn_poker", "alphazero", "has hidden information; try cfr"),
+        ("kuhn_poker", "alphazero", "has hidden information; try cfr, dqn"),
         (f"{GAMES}:Race", "alphazero", "does not define `observe`"),
         (RACE, "alphazero:net=conv", "needs a board"),
         (RACE, "alphazero:simz=3", "did you mean 'sims'"),

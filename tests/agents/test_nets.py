@@ -41,7 +41,10 @@ def test_connect_four_has_69_lines_and_30_squares():
 
 def test_patterns_and_their_gradient_equal_plain_indexing():
     plan, inputs = plan_for("connect_four")
-    layer, inputs = Patterns(plan.shape, plan.pieces, plan.reach, 8), torch.from_numpy(inputs[-200:])
+    layer, inputs = (
+        Patterns(plan.shape, plan.pieces, plan.reach, 8),
+        torch.from_numpy(inputs[-200:]),
+    )
     cells = (inputs[:, :42] + 2 * inputs[:, 42:84]).long()
     rows = [
         81 * i + cells[:, g] @ 3 ** torch.arange(4)

@@ -6,9 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import arena
+from arena.games.batch import Batch
 from harness import ROOT, stored
 
 GAME = """
@@ -97,3 +99,13 @@ def test_an_install_that_cannot_be_written_works(install, tmp_path):
     with_cache = play("a.db", XDG_CACHE_HOME=str(tmp_path / "cache"))
     assert list((tmp_path / "cache").rglob("*.nbc"))
     assert play("b.db", XDG_CACHE_HOME=os.devnull) == with_cache
+
+
+def test_games_that_differ_only_in_their_ply_limit_are_compiled_apart():
+    slots = np.arange(4)
+    for frames in (2, 3):
+        batch = Batch(arena.load_game(f"arcade/breakout:frames={frames}"), 4)
+        batch.reset(slots, slots)
+        while len(batch.waiting()):
+            batch.step(slots, 0 * slots)
+        assert batch.log.plies.tolist() == [frames] * 4

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+from safetensors.numpy import load_file
 
 import arena
 from arena.agents import checkpoints, trained
@@ -18,6 +19,7 @@ from arena.games.rng import streams
 
 ROOT = Path(__file__).parents[2]
 GAMES = Path(__file__).with_name("toy_games.py")
+WORLDS = Path(__file__).with_name("toy_worlds.py")
 BOTS = Path(__file__).with_name("toy_bots.py")
 COMMAND = [sys.executable, "-m", "arena"]
 
@@ -106,6 +108,14 @@ def trained_agent(folder, **options):
 
 def stored(path):
     return list(arena.read_games(path))
+
+
+def contents(folder):
+    arrays = load_file(Path(folder, checkpoints.CHECKPOINT))
+    for number in checkpoints.snapshot_numbers(Path(folder)):
+        snapshot = load_file(Path(folder, "snapshots", f"{number}.safetensors"))
+        arrays |= {f"{number}/{name}": array for name, array in snapshot.items()}
+    return {name: array.tobytes() for name, array in arrays.items()}, stored(folder)
 
 
 def run(*arguments, **options):

@@ -1,8 +1,6 @@
 """The full screen, driven by Textual's pilot."""
 
-import asyncio
 import random
-import time
 from pathlib import Path
 
 import pytest
@@ -14,20 +12,9 @@ from arena.terminal.client.pickers import GamePicker, RecordPicker
 from arena.terminal.client.playing import PlayApp
 from arena.terminal.client.replaying import ReplayApp
 from harness import BOTS, stored
+from pilots import drive, screen, until
 
 FIRST = f"{BOTS}:First,name=first"
-
-
-def screen(app):
-    return "\n".join(strip.text for strip in app.screen._compositor.render_strips())
-
-
-async def until(pilot, condition):
-    deadline = time.monotonic() + 120
-    await pilot.pause()
-    while not condition():
-        assert time.monotonic() < deadline and not pilot.app.failure, pilot.app.failure
-        await pilot.pause(0.01)
 
 
 async def settled(pilot):
@@ -44,16 +31,6 @@ async def click(pilot, spot):
     await pilot.pause()
     await pilot.click(board, offset=tuple(map(int, board.scene.canvas.places()[spot])))
     await settled(pilot)
-
-
-def drive(app, script):
-    async def main():
-        async with app.run_test(size=(80, 24)) as pilot:
-            await pilot.pause()
-            await script(pilot)
-
-    asyncio.run(main())
-    return app.return_value
 
 
 def at_table(game, agents, script, ascii_only=False, **options):
@@ -159,7 +136,7 @@ def test_agents_in_every_seat_are_watched_and_names_stay_text():
 
 
 @pytest.mark.parametrize("ascii_only", [False, True])
-@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("game", [name for name, game in GAMES.items() if not game.tempo])
 def test_every_game_fits_the_smallest_screen(game, ascii_only):
     async def script(pilot):
         board = pilot.app.board

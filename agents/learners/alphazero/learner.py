@@ -6,7 +6,6 @@ All that is random follows from the seed and the step, and threads share nothing
 import copy
 import math
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from typing import Any
 
@@ -47,7 +46,7 @@ class AlphaZeroLearner:
         # A GPU takes one thing at a time, and so do the rules of other libraries' games.
         parallel = device == "cpu" and (game.compiled or settings.lanes == 1)
         threads = min(cores(), settings.lanes + 1) if parallel else 1
-        self._threads = ThreadPoolExecutor(threads, "lane", torch.set_num_threads, (1,))
+        self._threads = devices.helper("lane", threads)
         self._fresh, self._losses = 0, (math.nan, math.nan)
         self.steps = 0
         rated = round(settings.games * settings.lanes * 4 / max(seen.length, 20))

@@ -11,7 +11,7 @@ from arena.agents.learners.alphazero.settings import PLIES_A_STEP, AlphaZero
 from arena.agents.search.guided import Searcher
 from arena.agents.sparring import SELF, Sparring
 from arena.games.batch import Batch, Ints
-from arena.games.game import OVER, Game
+from arena.games.game import Game
 from arena.games.rng import fraction, mix, streams
 
 ILLEGAL = -1.0
@@ -51,7 +51,10 @@ class Lane:
         self._settings, self._searcher, self._seed = settings, searcher, seed
         self._number = number
         self._game: Game[Any] = searcher.game
-        self._batch, self._sparring = Batch(self._game, searcher.width), Sparring(self._game, searcher.width)
+        self._batch, self._sparring = (
+            Batch(self._game, searcher.width),
+            Sparring(self._game, searcher.width),
+        )
         self._slots = np.arange(searcher.width)
         self._start(self._slots, mix(seed, self._slots))
         self.simulations = 0
@@ -97,7 +100,7 @@ class Lane:
         actions[~own] = self._sparring.actions(batch, others, opponents[~own], seeds[others])
         abandoned = waiting[~batch.step(waiting, actions)]
         batch.stop(abandoned)
-        ended = np.flatnonzero(log.seat == OVER)
+        ended = batch.ended()
         outcomes = log.returns[ended]
         outcomes[log.truncated[ended] | np.isin(ended, abandoned)] = np.nan
         self._sparring.forget(ended)

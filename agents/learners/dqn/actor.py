@@ -13,7 +13,7 @@ from arena.agents.learners.dqn.settings import Dqn
 from arena.agents.nets.action_values import ActionValueNet
 from arena.agents.sparring import SELF, Sparring
 from arena.games.batch import Batch, Ints
-from arena.games.game import OVER, Game
+from arena.games.game import Game
 from arena.games.rng import mix
 
 _RECENT_GAMES = 100
@@ -65,9 +65,11 @@ class Actor:
             if not (is_legal := batch.step(waiting, actions)).all():
                 batch.stop(waiting[~is_legal])
                 self._open[waiting[~is_legal]] = NONE  # An opponent's forfeit teaches nothing.
-            if len(ended := np.flatnonzero(batch.log.seat == OVER)):
+            if len(ended := batch.ended()):
                 self._finish(ended, rng)
-        decisions, outcomes = (zip(*rows, strict=True) for rows in (self._decisions, self._outcomes))
+        decisions, outcomes = (
+            zip(*rows, strict=True) for rows in (self._decisions, self._outcomes)
+        )
         return Entries(*map(np.concatenate, decisions)), Outcomes(*map(np.concatenate, outcomes))
 
     def _observe(self, slots: Ints, seats: Ints) -> NDArray[Any]:

@@ -17,8 +17,8 @@ from arena.games.specs import Option
 
 
 def best_actions(values: NDArray[Any], masks: NDArray[np.bool_]) -> tuple[Ints, NDArray[Any]]:
-    """Of the legal ones, with their values."""
-    actions = np.where(masks, np.nan_to_num(values), -np.inf).argmax(axis=1)
+    """Of the legal ones, even if values are NaN, with their values."""
+    actions = np.where(masks, np.fmax(values, -1e30), -np.inf).argmax(axis=1)
     return actions, values[np.arange(len(actions)), actions]
 
 

@@ -5,9 +5,9 @@ All that is random follows from the seed and the round, and threads share nothin
 """
 
 import copy
+import functools
 import math
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from typing import Any
 
@@ -34,7 +34,12 @@ _ABSURD_LOSS = 1e8
 
 class DqnLearner:
     def __init__(self, settings: Dqn, game: Game[Any], seed: int, device: str) -> None:
-        self._settings, self._seed, self._is_solo, seen = settings, seed, game.sides == 1, survey(game)
+        self._settings, self._seed, self._is_solo, seen = (
+            settings,
+            seed,
+            game.sides == 1,
+            survey(game),
+        )
         net = new_net(settings.blueprint(game, seen), seed, device)
         if isinstance(scale := getattr(net.body, "scale", None), torch.Tensor):
             scale.copy_(torch.from_numpy(1 / seen.sizes))
@@ -43,7 +48,7 @@ class DqnLearner:
         self._trainer = Trainer(settings, net, self._replay)
         # A large net keeps all cores busy by itself. A small one gets one, and the actor another.
         self._cores = cores() if settings.net == "nature" and device == "cpu" else 1
-        self._thread = ThreadPoolExecutor(1, "trainer", torch.set_num_threads, (self._cores,))
+        self._thread = devices.helper("trainer") if self._cores == 1 else None
         self._rounds, self._owed, self._loss = 0, 0.0, math.nan
         self.steps, self.pace = 0, settings.pace(game, device)
 
@@ -51,6 +56,7 @@ class DqnLearner:
         with devices.threads(self._cores):
             if steps == 0:
                 self._actor.warm_up(opponents)
+                self._trainer.warm_up()
             while self._played < self.steps + steps:
                 self._round(opponents)
         self.steps += steps
@@ -62,16 +68,17 @@ class DqnLearner:
     def _round(self, opponents: Sequence[Opponent]) -> None:
         settings, actor = self._settings, self._actor
         playing, learning = np.random.default_rng([self._seed, self._rounds]).spawn(2)
-        epsilon = max(settings.epsilon, 1 - self._played / settings.explore if settings.explore else 0)
+        epsilon = max(
+            settings.epsilon, 1 - self._played / settings.explore if settings.explore else 0
+        )
         updates, self._owed = divmod(self._owed, 1)
-        fitting = self._thread.submit(self._fit, int(updates), learning)
+        fit = functools.partial(self._fit, int(updates), learning)
+        finish_fitting = self._thread.submit(fit).result if self._thread else fit
         try:
-            if self._cores > 1:
-                fitting.result()
             self._shake(actor.net, playing)
             decisions, outcomes = actor.play(epsilon, opponents, playing)
         finally:
-            fitting.result()
+            finish_fitting()
         for what, numbers in {"reward": outcomes.rewards, "observation": decisions.frames}.items():
             if numbers.dtype.kind == "f" and not np.isfinite(numbers).all():
                 raise RulesError(
@@ -109,12 +116,13 @@ class DqnLearner:
         return self.progress()
 
     def freeze(self) -> Agent:
-        return Greedy(blueprint=asdict(self._trainer.mean.plan), weights=self._trainer.mean.weights())
+        return Greedy(
+            blueprint=asdict(self._trainer.mean.plan), weights=self._trainer.mean.weights()
+        )
 
     def state(self) -> Arrays:
         state = {"rounds": np.array(self._rounds), "figures": np.array([self._owed, self._loss])}
-        for name, part in {"actor": self._actor, "trainer": self._trainer}.items():
-            state |= prefixed(name, part.state())
+        state |= prefixed("actor", self._actor.state()) | prefixed("trainer", self._trainer.state())
         return state | prefixed("replay", self._replay.state())
 
     def restore(self, steps: int, state: Arrays) -> None:

@@ -77,6 +77,12 @@ class Replay:
         self.ring.previous[NONE] = NONE
         self.priorities = Priorities(capacity) if prioritized else None
 
+    def warm_up(self) -> None:
+        self.look_ahead(np.zeros(0, np.int64), 1, 1.0, 1.0)
+        if self.priorities:
+            spare = Priorities(1)
+            spare.assign(spare.draw(1, 1.0, np.random.default_rng(0))[0], 1.0)
+
     def add(self, decisions: Entries, outcomes: Outcomes) -> None:
         count = len(decisions.actions)
         places = np.arange(self.added, self.added + count)[-self.capacity :] % self.capacity
@@ -107,14 +113,17 @@ class Replay:
             runs.append(self.next[runs[-1]].clip(NONE))
         if self._stacked > 1:  # The oldest entries' earlier frames are overwritten.
             stacks = self._stacks(starts)
-            ages = np.where(stacks == NONE, self.capacity, (self.added - 1 - stacks) % self.capacity)
+            ages = np.where(
+                stacks == NONE, self.capacity, (self.added - 1 - stacks) % self.capacity
+            )
             weights *= (ages[:, :-1] >= ages[:, 1:]).all(axis=1)
         entries = np.array(runs)
         return entries, weights * (self.next[entries] != NONE)
 
     def look_ahead(self, entries: Ints, moves: int, discount: float, trace: float) -> Outlook:
-        """Over `moves` decisions. A `trace` below 1 mixes in the shorter returns: Watkins's Q(λ)."""
-        outlook = Outlook(*np.zeros((2, len(entries)), np.float32), entries.copy())
+        """Over `moves` decisions, or up to a random one. With a `trace`, this is Watkins's Q(λ)."""
+        earned, share = np.zeros((2, len(entries)), np.float32)
+        outlook = Outlook(earned, share, entries.copy())
         columns = self.next, self.rewards, self.ring.values, self.ring.is_greedy
         _look_ahead(*columns, moves, float(discount), float(trace), outlook)
         return outlook
@@ -164,7 +173,7 @@ def _look_ahead(
     for i in range(len(outlook.reached)):
         entry, earned, share = outlook.reached[i], 0.0, 1.0
         for move in range(moves if entry != NONE else 0):
-            if links[entry] == NONE or (move > 0 and trace < 1 and not is_greedy[entry]):
+            if links[entry] == NONE or (move > 0 and not is_greedy[entry]):
                 break
             if move > 0:
                 earned, share = earned + share * (1 - trace) * values[entry], share * trace

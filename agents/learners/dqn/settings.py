@@ -34,15 +34,15 @@ _RAINBOW = {
 _ON_ATARI = {
     "nature": {"replay": 10**6, "warmup": 50_000, "explore": 10**6, "target": 2500, "rate": 1e-4},
     "rainbow": {"replay": 10**6, "warmup": 20_000, "target": 2000, "rate": 6.25e-5},
-    "fast": {"batch": 64, "reuse": 4.0, "warmup": 5000, "explore": 30_000, "rate": 3e-4},
+    "fast": {"batch": 32, "reuse": 3.0, "warmup": 8000, "rate": 3e-4, "games": 16},
 }
 _FAST_REPLAYED = {
-    "norm": True, "huber": False, "target": 100, "nstep": 3, "games": 32, "batch": 256,
+    "norm": True, "huber": False, "target": 100, "nstep": 8, "games": 32, "batch": 256,
     "warmup": 1000, "epsilon": 0.02, "explore": 20_000, "rate": 2e-3, "steady": 100_000,
 }  # fmt: skip
 _FAST_COMPILED = {
     "games": 512, "batch": 1024, "reuse": 1.0, "explore": 500_000, "steady": 1_000_000,
-    "replay": 500_000,
+    "replay": 200_000,
 }  # fmt: skip
 _FAST_FRESH = {"target": 0, "recall": True, "nstep": 16, "trace": 0.8, "replay": 50_000}
 _NEED_REPLAY = "target", "double", "prioritized", "distributional", "replay"
@@ -108,7 +108,9 @@ class Dqn:
             | {"net": net, "width": 512 if is_atari else 128, "clip": game.stacked > 1}
         )
         cost = settings._seconds(game, on_gpu) * settings.games
-        plies = min(max(round(_ROUND_SECONDS / cost), 1), 64, settings.replay // settings.games // 2)
+        plies = min(
+            max(round(_ROUND_SECONDS / cost), 1), 64, settings.replay // settings.games // 2
+        )
         reach = min(game.max_plies, 1 / (1 - min(self.discount, 0.999)))
         bound = 10.0 if settings.clip else max(10 * seen.unit, 1.5 * seen.income * reach)
         settings = settings._filled(
@@ -171,7 +173,7 @@ class Dqn:
         steps = _SNAPSHOT_SECONDS / self._seconds(game, device == "cuda")
         steps *= 4 if self.net == "nature" else 1  # Its rating games and checkpoints are slow.
         snapshot = int(round(steps, -math.floor(math.log10(steps))))
-        games = 4 if self.net == "nature" else 32 if game.sides == 1 else 128
+        games = 4 if self.net == "nature" else 32 if game.sides == 1 else 64 if game.tempo else 128
         return Pace(10 * snapshot, snapshot, games, memory=self._bytes(game))
 
     def blueprint(self, game: Game[Any], seen: Survey) -> ValueBlueprint:

@@ -1,6 +1,7 @@
 """Fits the net to its own returns. Each of DQN's refinements is a few lines here or in the net."""
 
 import copy
+import functools
 import math
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from torch.nn import functional
 from arena.agents.learner import Arrays, grouped, prefixed
 from arena.agents.learners.dqn.replay import NONE, Replay
 from arena.agents.learners.dqn.settings import Dqn
+from arena.agents.nets import devices
 from arena.agents.nets.action_values import ActionValueNet
 from arena.agents.nets.optimiser import Optimiser
 from arena.agents.nets.stored import array
@@ -31,6 +33,14 @@ class Inputs(NamedTuple):
     memories: NDArray[np.float32]
 
 
+class Bundle(NamedTuple):
+    """What some updates learn from: a line for each, in which runs lie moment by moment."""
+
+    entries: Ints
+    weights: NDArray[np.float32]
+    targets: Tensor
+
+
 class Trainer:
     def __init__(self, settings: Dqn, net: ActionValueNet, replay: Replay) -> None:
         self._settings, self._replay, self._device = settings, replay, net.support.device
@@ -38,53 +48,70 @@ class Trainer:
         """The running mean of the weights plays better, and is what snapshots hold."""
         self.target = copy.deepcopy(net) if settings.target else net
         self._optimiser = Optimiser(net, settings.decay)
-        self.updates = 0
+        self._runs, self.updates = settings.batch // settings.unroll, 0
+        # Where updates change nothing that a bundle depends on, an idle core draws the next.
+        is_coupled = settings.double or settings.prioritized or settings.recurrent
+        is_ahead = settings.target and not is_coupled and settings.net != "nature"
+        self._helper = devices.helper("targets") if is_ahead else None
+
+    def warm_up(self) -> None:
+        """Compile, and change nothing."""
+        self._replay.warm_up()
+        outputs = self.net(*self._inputs(np.full(1, NONE), 1))[0]
+        torch.autograd.grad(outputs.sum(), list(self.net.parameters()), allow_unused=True)
 
     def learn(self, updates: int, steps: int, rng: np.random.Generator) -> float:
         """Give the mean loss. The rate falls with the root of the steps, so a run can go on."""
-        settings, total, goal = self._settings, 0.0, self.updates + updates
+        settings, total, left = self._settings, 0.0, updates
         age = 1 + steps / settings.steady
         rate, correction = settings.rate / math.sqrt(age), 1 - (1 - _FIRST_CORRECTION) / age
-        while self.updates < goal:
-            bundle = min(goal - self.updates, max(1, _BUNDLE // settings.batch))
-            if settings.target:
-                bundle = min(bundle, settings.target - self.updates % settings.target)
-            total += self._learn_bundle(bundle, rate, correction, rng)
-            self.updates += bundle
-            if settings.target and self.updates % settings.target == 0:
+        most, period = max(1, _BUNDLE // settings.batch), settings.target or math.inf
+        while left:
+            span = int(min(left, period - self.updates % period))
+            sizes = [min(most, span - done) for done in range(0, span, most)]
+            draw = functools.partial(self._draw, correction=correction, rng=rng)
+            for bundle in (self._helper.map if self._helper else map)(draw, sizes):
+                total += self._fit(bundle, rate)
+            self.updates, left = self.updates + span, left - span
+            if self.updates % period == 0:
                 self.target.follow(self.net)
         self.mean.follow(self.net, min(1.0, updates / (_AVERAGED_SHARE * self.updates)))
         return total / updates
 
-    def _learn_bundle(
-        self, updates: int, rate: float, correction: float, rng: np.random.Generator
-    ) -> float:
-        replay, length = self._replay, self._settings.unroll
-        runs = max(1, self._settings.batch // length)
-        drawn = replay.sample(updates * runs, length, correction, rng)
-        entries, weights = (each.reshape(length, updates, runs).swapaxes(0, 1) for each in drawn)
-        entries, weights = entries.reshape(updates, -1), weights.reshape(updates, -1)
-        targets = self.targets(entries.ravel()).chunk(updates)
-        actions, shares = map(self._tensor, (replay.ring.actions[entries], weights / weights[0].size))
-        rows, errors = torch.arange(length * runs, device=self._device), []
+    def _draw(self, updates: int, correction: float, rng: np.random.Generator) -> Bundle:
+        length = self._settings.unroll
+        drawn: tuple[Any, Any] = self._replay.sample(updates * self._runs, length, correction, rng)
+        entries, weights = (
+            each.reshape(length, updates, -1).swapaxes(0, 1).reshape(updates, -1) for each in drawn
+        )
+        targets = self.targets(entries.ravel()).unflatten(0, entries.shape)  # type: ignore[no-untyped-call]
+        return Bundle(entries, weights, targets)
+
+    def _fit(self, bundle: Bundle, rate: float) -> float:
+        replay, (entries, weights, targets), errors = self._replay, bundle, []
+        actions = self._tensor(replay.ring.actions[entries])[..., None, None]
+        actions = actions.expand(-1, -1, 1, targets.shape[2])
+        shares = self._tensor(weights / weights.shape[1])
         for some, action, target, share in zip(entries, actions, targets, shares, strict=True):
-            outputs, memories = self.net(*self._inputs(some, runs))
-            losses = self._losses(outputs[rows, action], target)
+            outputs, memories = self.net(*self._inputs(some, self._runs))
+            losses = self._losses(outputs.gather(1, action).squeeze(1), target)
             self._optimiser.descend(losses @ share, rate)
             errors.append(losses.detach())
             if memories is not None:  # Those from play were an older net's.
-                following = replay.next[some]
-                replay.ring.memories[following[following > NONE]] = array(memories)[following > NONE]
+                is_followed = (following := replay.next[some]) > NONE
+                replay.ring.memories[following[is_followed]] = array(memories)[is_followed]
         found = array(torch.stack(errors))
         if replay.priorities and np.isfinite(found).all():
-            self._prioritise(entries[:, :runs], found, weights)
+            self._prioritise(entries[:, : self._runs], found, weights)
         return float((found * weights).mean(axis=1).sum())
 
     @torch.no_grad()
     def targets(self, entries: Ints) -> Tensor:
         """[entries, atoms]: the returns to learn, or their distributions."""
         settings, ring, net = self._settings, self._replay.ring, self.target
-        outlook = self._replay.look_ahead(entries, settings.nstep, settings.discount, settings.trace)
+        outlook = self._replay.look_ahead(
+            entries, settings.nstep, settings.discount, settings.trace
+        )
         earned, share = (self._tensor(each)[:, None] for each in outlook[:2])
         if settings.recall:
             return earned + share * self._tensor(ring.values[outlook.reached, None])

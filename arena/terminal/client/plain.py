@@ -57,7 +57,12 @@ class Dialogue:
 
     def _show(self) -> None:
         table, outlook = self._table, self._table.outlook()
-        is_handed_over = table.game.secret and len(table.people) > 1 and sys.stdin.isatty()
+        is_handed_over = (
+            table.game.secret
+            and not table.game.tempo
+            and len(table.people) > 1
+            and sys.stdin.isatty()
+        )
         if is_handed_over and outlook.seat != self._last_seat:
             print("\x1b[2J\x1b[3J\x1b[H" * sys.stdout.isatty(), end="")  # Clears the screen.
             say(f"Hand over to {table.names[outlook.seat]}, who then presses Enter.")

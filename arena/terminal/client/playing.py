@@ -56,13 +56,14 @@ class PlayApp(Shell[None]):
         Binding("ctrl+n", "command('rematch')", "Rematch, next seat", priority=True),
         Binding("ctrl+p", "pause", "Pause", priority=True),
     ]
+    takes_turns = True
 
     def __init__(self, table: Table, ascii_only: bool = False, pause: float = 0.5) -> None:
         """`pause` is the least time for which a move that can be seen stays the last."""
         super().__init__(ascii_only)
         self._table, self._pause, self._game = table, pause, table.game
         self._is_watching = not table.people
-        self._is_shared = table.game.secret and len(table.people) > 1
+        self._is_shared = self.takes_turns and table.game.secret and len(table.people) > 1
         self._unveiled: int | None = None
         self._note, self._is_problem, self._changed = "", False, 0.0
         self._is_paused = self._is_resigning = False
@@ -83,7 +84,7 @@ class PlayApp(Shell[None]):
                 yield Static(id="hint", markup=False)
                 yield VerticalScroll(Static(id="list"), id="moves", can_focus=False)
         yield Static(id="status", markup=False)
-        if not self._is_watching:
+        if self.takes_turns and not self._is_watching:
             yield Input(
                 placeholder="Type a move, or click, or use the arrows and Enter", compact=True
             )
@@ -228,17 +229,18 @@ class PlayApp(Shell[None]):
 
     def _draw(self) -> None:
         (outlook, names, is_own_turn, _), game, colour = self.moment, self._game, self.colour
-        players, moves = [], []
+        players, moves, is_own_turn = [], [], is_own_turn and self.takes_turns
+        listed = outlook.moves if self.takes_turns and not self.is_veiled else []
         for seat, name in enumerate(names):
             # Whose turn it is can be a secret too.
             is_moving = seat == outlook.mover and (
-                is_own_turn or self._is_watching or not game.hidden
+                is_own_turn or (self._is_watching and self.takes_turns) or not game.hidden
             )
             label = f" {shortened(name, 18)}{' ◀' * (is_moving and not self.moment.ending)}"
             players.append(badge(game, seat, colour) + Text(label, "bold" * is_moving))
         if game.sides == 1 and not self.is_veiled:
             players.append(Text(f"Return: {sum(outlook.returns):g}"))
-        for number, mover, text in () if self.is_veiled else words.move_lines(outlook.moves):
+        for number, mover, text in words.move_lines(listed):
             if mover == CHANCE:
                 moves.append(Text(f"Chance: {text}", "dim"))
             else:
@@ -262,10 +264,12 @@ class PlayApp(Shell[None]):
             )
         self._draw_status()
 
+    def _prompt(self) -> str:
+        outlook, names, is_own_turn, _ = self.moment
+        return f"Your move, {names[outlook.seat]}." if is_own_turn else "Paused." * self._is_paused
+
     def _draw_status(self) -> None:
-        outlook, names, is_own_turn, ending = self.moment
-        usual = f"Your move, {names[outlook.seat]}." if is_own_turn else "Paused." * self._is_paused
-        lines = [self._note or ending or usual, self.activity()]
+        lines = [self._note or self.moment.ending or self._prompt(), self.activity()]
         for status in self.query("#status").results(Static):  # It is gone once the page closes.
             status.update("\n".join(filter(None, lines)))
             status.set_class(self._is_problem, "problem")

@@ -49,8 +49,9 @@ def play(
                 lines.Dialogue(table).run()
             else:
                 from arena.terminal.client.playing import PlayApp
+                from arena.terminal.client.realtime import RealTimeApp
 
-                PlayApp(table, ascii).show()
+                (RealTimeApp if table.game.tempo else PlayApp)(table, ascii).show()
                 if ending := words.result(table):
                     lines.say(ending)
         finally:

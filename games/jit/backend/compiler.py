@@ -35,7 +35,8 @@ class Compiler:
     def rules_type(self, game: Game[Any]) -> RulesType:
         layout = Layout(game)
         reach = Reach(game, (getattr(game, name).__func__ for name in RULES))
-        name = digest(reach.digest, layout.fields, layout.size, game.actions, game.observation_size)
+        traits = [getattr(game, name) for name in Game.__annotations__]  # Kernels read these too.
+        name = digest(reach.digest, layout.fields, layout.size, traits)
         GAMES[name] = game, layout
         self.declare(reach)
         return RulesType(name)
