@@ -47,6 +47,8 @@ class Adviser:
         self._player.act(Views(self._batch, np.zeros(0, np.int64)))  # Compiles.
 
     def consider(self, position: Position) -> Opinion:
+        if self._game.continuous:
+            raise InputError("continuous actions are not judged")
         slots = np.zeros(1, np.int64)
         self._batch.load(0, position)
         self._player.reset(slots, slots)

@@ -1,7 +1,9 @@
 """The learner contract. A learner is handed its opponents and knows nothing of leagues."""
 
+import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, Self
+from dataclasses import replace
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 from numpy.typing import NDArray
 
@@ -10,6 +12,9 @@ from arena.games.errors import InputError
 from arena.games.game import Game
 
 Arrays = dict[str, NDArray[Any]]
+Settings = TypeVar("Settings")
+BY_GAME: Any = None
+"""The default of an option that is decided once the game is known."""
 
 
 class Opponent(NamedTuple):
@@ -75,6 +80,16 @@ class LearnerSettings(Protocol):
 
     def learner(self, game: Game[Any], seed: int, device: str) -> Learner:
         """The settings must be resolved."""
+
+
+def filled(settings: Settings, defaults: Mapping[str, Any]) -> Settings:
+    unset = {name: value for name, value in defaults.items() if getattr(settings, name) is None}
+    return replace(settings, **unset)  # type: ignore[type-var]
+
+
+def rounded(steps: float) -> int:
+    """To one digit."""
+    return int(round(steps, -math.floor(math.log10(steps))))
 
 
 def prefixed(prefix: str, arrays: Arrays) -> Arrays:

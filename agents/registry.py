@@ -15,6 +15,7 @@ from arena.agents.learner import LearnerSettings
 from arena.agents.learners.alphazero.settings import AlphaZero
 from arena.agents.learners.cfr import Cfr
 from arena.agents.learners.dqn.settings import Dqn
+from arena.agents.learners.on_policy import settings as on_policy
 from arena.agents.search.alphabeta import AlphaBeta
 from arena.agents.search.ismcts import Ismcts, Pimc
 from arena.agents.search.mcts import Mcts
@@ -33,7 +34,12 @@ AGENTS: dict[str, type[Agent]] = {
     "ismcts": Ismcts,
     "pimc": Pimc,
 }
-LEARNERS: dict[str, type[LearnerSettings]] = {"alphazero": AlphaZero, "cfr": Cfr, "dqn": Dqn}
+LEARNERS: dict[str, type[LearnerSettings]] = {
+    "alphazero": AlphaZero,
+    "cfr": Cfr,
+    "dqn": Dqn,
+    **on_policy.LEARNERS,
+}
 Made = TypeVar("Made")
 
 

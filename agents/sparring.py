@@ -21,13 +21,13 @@ class Sparring:
     def __init__(self, game: Game[Any], slots: int) -> None:
         self._game = game
         self.memories = np.zeros((slots, game.seats, 0), np.float32)
-        self._opponents: Sequence[Opponent] = ()
+        self.opponents: Sequence[Opponent] = ()
         self._tables: list[tuple[Agent, Player, Batch]] = []
 
     def meet(self, opponents: Sequence[Opponent]) -> None:
         """Players are slow to build, so those of opponents who stay are kept."""
         kept = {id(table[0]): table for table in self._tables}
-        self._opponents, self._tables = opponents, []
+        self.opponents, self._tables = opponents, []
         for agent, _ in opponents:
             if not (table := kept.pop(id(agent), None)):
                 player = agent.player(self._game)
@@ -43,16 +43,16 @@ class Sparring:
         """
         game, seeds = self._game, batch.seeds[slots]
         draws = (part + fraction(seeds, 2)) / parts
-        chosen = np.searchsorted(np.cumsum([o.share for o in self._opponents]), draws, "right")
+        chosen = np.searchsorted(np.cumsum([o.share for o in self.opponents]), draws, "right")
         is_rival = np.array(game.team_of)[batch.log.seat[slots]] != mix(seeds, 3) % game.sides
-        return np.where(is_rival & (chosen < len(self._opponents)), chosen, SELF)
+        return np.where(is_rival & (chosen < len(self.opponents)), chosen, SELF)
 
     def forget(self, slots: Ints) -> None:
         self.memories[slots] = 0
 
     def actions(self, batch: Batch, slots: Ints, opponents: Ints, seeds: Ints) -> Ints:
         """NO_MOVE where an opponent forfeits."""
-        actions = np.full(len(slots), NO_MOVE)
+        actions = np.full((len(slots), *[self._game.mask_width] * self._game.continuous), NO_MOVE)
         for number, (_, player, table) in enumerate(self._tables):
             mine = np.flatnonzero(opponents == number)
             for start in range(0, len(mine), player.width):

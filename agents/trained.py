@@ -19,11 +19,17 @@ from arena.agents.checkpoints import RunSettings
 from arena.agents.learner import Arrays, grouped, prefixed
 from arena.agents.learners.alphazero.agent import Guided
 from arena.agents.learners.dqn.agent import Greedy
+from arena.agents.learners.on_policy.agent import Policy
 from arena.agents.learners.tabular import Tabular
 from arena.games import specs
 from arena.games.errors import InputError, unknown
 
-FROZEN: dict[str, type[Agent]] = {"tabular": Tabular, "guided": Guided, "greedy": Greedy}
+FROZEN: dict[str, type[Agent]] = {
+    "tabular": Tabular,
+    "guided": Guided,
+    "greedy": Greedy,
+    "policy": Policy,
+}
 
 
 class Trained(NamedTuple):

@@ -12,7 +12,7 @@ import psutil
 
 import arena
 
-GAMES = 100
+GAMES, PACKAGE_GAMES = 400, 100
 
 
 def measure(game, minutes, seed, folder):
@@ -31,11 +31,18 @@ def measure(game, minutes, seed, folder):
     worth = "mean_return" if run.solo else "elo"
     print("Snapshots:", [(round(r.seconds), round(getattr(r, worth), 1)) for r in run.snapshots])
     print("Steps and training return:", list(curve.values()))
+    if run.solo and game.startswith("arcade/"):
+        evaluate(game, out)
+
+
+def evaluate(game, out):
     original = game.removeprefix("arcade/").title().replace("_", "")
-    is_minatars = run.solo and game.startswith("arcade/")
-    for number, played in enumerate([game, f"gym/MinAtar/{original}-v0"] * is_minatars):
-        results = Path(folder, f"{number}.db")
-        [row] = arena.tournament(played, [str(out)], games=GAMES, seed=2027, out=results).standings
+    for played, games in {
+        game: GAMES,
+        f"gym/MinAtar/{original}-v0:max_plies=10000": PACKAGE_GAMES,
+    }.items():
+        results = out.with_name(f"{games}.db")
+        [row] = arena.tournament(played, [str(out)], games=games, seed=2027, out=results).standings
         margin = row.return_high - row.mean_return
         print(f"On {played}: {row.mean_return:.1f} ± {margin:.1f}", flush=True)
 

@@ -5,10 +5,9 @@ environment, as is usual, and with as many as we use, and the better figure coun
 Usage: dqn_speed.py [minatar|atari] [SECONDS]
 """
 
-import multiprocessing
 import sys
-import time
-from concurrent.futures import ProcessPoolExecutor
+
+from timing import apart, learner, rate
 
 GAMES, WARMUP, REPLAY, BATCH = 16, 1024, 50_000, 32
 STEPS_AN_UPDATE = {"minatar": 1, "atari": 4}
@@ -18,20 +17,9 @@ OUR_GAMES = {
 }
 
 
-def rate(train, chunk, seconds):
-    train(WARMUP + 2 * chunk)
-    start, steps = time.perf_counter(), 0
-    while (elapsed := time.perf_counter() - start) < seconds:
-        train(chunk)
-        steps += chunk
-    return steps / elapsed
-
-
 def ours(kind, spec, seconds):
     from arena.agents.learners.dqn.settings import Dqn
-    from arena.games.registry import load_game
 
-    game = load_game(spec)
     settings = Dqn(
         preset="nature",
         games=GAMES,
@@ -41,10 +29,9 @@ def ours(kind, spec, seconds):
         replay=REPLAY,
         target=1000,
         explore=0,
-    ).resolved(game, "cpu")
-    learner = settings.learner(game, 0, "cpu")
-    learner.train(0)
-    return rate(learner.train, 4 * GAMES * settings.plies, seconds)
+    )
+    made = learner(spec, settings)
+    return rate(made.train, 4 * made._size, seconds, WARMUP)
 
 
 def theirs(kind, envs, seconds):
@@ -88,17 +75,11 @@ def theirs(kind, envs, seconds):
         exploration_final_eps=0.1,
         device="cpu",
     )
-    return rate(lambda steps: model.learn(steps, reset_num_timesteps=False), 128, seconds)
-
-
-def apart(function, *arguments):
-    """In a new process, so that neither side inherits the other's threads."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(function, *arguments).result()
+    return rate(lambda steps: model.learn(steps, reset_num_timesteps=False), 128, seconds, WARMUP)
 
 
 if __name__ == "__main__":
-    seconds = float(sys.argv[2]) if sys.argv[2:] else 15
+    seconds = float(sys.argv[2]) if sys.argv[2:] else 10
     for kind in sys.argv[1:2] or STEPS_AN_UPDATE:
         peers = {envs: apart(theirs, kind, envs, seconds) for envs in (1, GAMES)}
         print(f"{kind}: Stable-Baselines3", {envs: round(peer) for envs, peer in peers.items()})

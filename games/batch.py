@@ -41,6 +41,8 @@ class Batch:
         self.game, self.size = game, size
         self.states = States(game, size)
         self.seeds = np.zeros(size, np.int64)
+        sizes = np.array([bounds.low.size for bounds in game.action_bounds])
+        self._controls: NDArray[np.bool_] = np.arange(game.mask_width) < sizes[:, None]
         self.log = Log(
             seat=np.full(size, OVER),
             plies=np.zeros(size, np.int64),
@@ -77,9 +79,15 @@ class Batch:
             mine[:count, *played] = theirs[slots, *played]
 
     def step(self, slots: Ints, actions: Ints) -> NDArray[np.bool_]:
-        """Play each action that is legal, and tell which were."""
+        """Play each action that is legal, and tell which were. A continuous one is a row."""
         legal = np.zeros(len(slots), bool)
-        _step(self.game, self.states, self.log, slots, actions, legal)
+        if actions.ndim == 1:
+            _step(self.game, self.states, self.log, slots, actions, legal)
+            return legal
+        masks = self.masks(slots)
+        legal[:] = (~masks | ((actions >= 0) & (actions < self.game.actions))).all(axis=1)
+        for levels, is_used in zip(actions.T, masks.T & legal, strict=True):
+            self.step(slots[is_used], levels[is_used])
         return legal
 
     def played(self) -> NDArray[Any]:
@@ -106,17 +114,19 @@ class Batch:
         self.log.seat[slots] = OVER
 
     def masks(self, slots: Ints) -> NDArray[np.bool_]:
-        """[slots, actions]: true where the seat to move may act."""
+        """[slots, mask_width]: the legal actions, or the numbers that a continuous one has."""
+        if self.game.continuous:
+            return self._controls[self.log.seat[slots]]  # type: ignore[no-any-return]
         masks = np.zeros((len(slots), self.game.actions), bool)
         _mask(self.game, self.states, self.log, slots, masks)
         return masks
 
     def cut_short(self, slots: Ints) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-        """Whether a limit ended each of these games, and the [slots, seats, actions] then legal."""
+        """Whether a limit ended each of these games, and the [slots, seats] masks then."""
         is_cut = np.zeros(len(slots), bool)
-        masks = np.zeros((len(slots), self.game.seats, self.game.actions), bool)
+        masks = np.zeros((len(slots), self.game.seats, self.game.mask_width), bool)
         _cut_short(self.game, self.states, self.log, slots, is_cut, masks)
-        return is_cut, masks
+        return is_cut, masks | self._controls if self.game.continuous else masks
 
     def observations(self, slots: Ints, seats: Ints, kind: type = np.float32) -> NDArray[Any]:
         """[slots, *observation_shape]. Pixels may be asked for as np.uint8."""
@@ -154,9 +164,12 @@ class Batch:
 
     def random_actions(self, slots: Ints, rngs: Ints) -> Ints:
         """Drawn from `rngs`, which holds a generator for each seat of each slot."""
-        actions = np.zeros(len(slots), np.int64)
-        _random(self.game, self.states, self.log, slots, rngs, actions)
-        return actions
+        actions = np.zeros(
+            (self.game.mask_width if self.game.continuous else 1, len(slots)), np.int64
+        )
+        for numbers in actions:
+            _random(self.game, self.states, self.log, slots, rngs, numbers)
+        return actions.T if self.game.continuous else actions[0]
 
 
 def _play(game: Game[Any], state: Any, log: Log, slot: int, action: int) -> None:
@@ -214,9 +227,11 @@ def _step(
     moves = game.move_buffer()
     for i in range(len(slots)):
         slot = slots[i]
-        for j in range(game.legal(states[slot], moves) if log.seat[slot] != OVER else 0):
-            if moves[j] == actions[i]:
-                legal[i] = True
+        if log.seat[slot] != OVER and game.continuous:
+            legal[i] = 0 <= actions[i] < game.actions
+        elif log.seat[slot] != OVER:
+            for j in range(game.legal(states[slot], moves)):
+                legal[i] |= moves[j] == actions[i]
         if legal[i]:
             _play(game, states[slot], log, slot, actions[i])
 
@@ -240,7 +255,9 @@ def _cut_short(
         state = states[slots[i]]
         is_cut[i] = log.truncated[slots[i]] or game.timed_out(state)
         seat = 0 if game.seats == 1 else game.player(state)
-        for j in range(game.legal(state, moves) if is_cut[i] and seat >= 0 else 0):
+        for j in range(
+            game.legal(state, moves) if is_cut[i] and seat >= 0 and not game.continuous else 0
+        ):
             masks[i, seat, moves[j]] = True
 
 

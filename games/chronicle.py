@@ -59,7 +59,7 @@ class Chronicle:
 
     def outlook(self, seat: int) -> Outlook:
         game, position = self.game, self.position
-        legal = position.legal_actions if position.seat == seat else []
+        legal = position.legal_actions if position.seat == seat and not game.continuous else []
         is_public = position.seat == OVER or not game.secret or game.seats == 1
         return Outlook(
             seat,

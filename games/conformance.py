@@ -99,7 +99,7 @@ def _verify_turn(position: Position) -> None:
     is_seat = isinstance(seat, Integral) and 0 <= seat < game.seats
     _require(is_seat or seat == CHANCE, f"`player` must give a seat, CHANCE or OVER, not {seat!r}")
     _require(is_seat or game.chance, "`player` gave CHANCE, so declare `chance = True`")
-    legal = position.legal_actions
+    legal = position.legal_actions[:: 1024 if game.continuous else 1]
     _require(legal, "the game is not over, yet no action is legal; add a pass, or give OVER")
     _require(len(set(legal)) == len(legal), f"`legal` gave an action twice: {legal}")
     for action in legal:

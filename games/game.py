@@ -2,11 +2,13 @@
 
 import math
 import pickle
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
+from arena.games.controls import Bounds
 from arena.games.rng import Rng, below, digest, stir, uniform
 
 OVER = -1
@@ -62,6 +64,8 @@ class Game(Generic[State]):
 
     actions: int
     """Every action, and every outcome of chance, is an integer below this."""
+    action_bounds: tuple[Bounds, ...] = ()
+    """Of each seat's action, if those are continuous; see `controls`."""
     seats: int = 2
     teams: tuple[int, ...] = ()
     """The team of each seat, numbered from 0. By default each seat plays for itself."""
@@ -260,6 +264,20 @@ class Game(Generic[State]):
         """Slow work on this game that is kept for as long as the game is, such as compiled code."""
         return {}
 
+    @property
+    def rebuild(self) -> "Callable[[], Game[Any]] | None":
+        """Builds the game in another process, if it came from a spec."""
+        return self.memo.get("rebuild")
+
+    @property
+    def continuous(self) -> bool:
+        return bool(self.action_bounds)
+
+    @property
+    def mask_width(self) -> int:
+        """The actions, or the numbers in the longest continuous one."""
+        return max((bounds.low.size for bounds in self.action_bounds), default=self.actions)
+
     @cached_property
     def team_of(self) -> tuple[int, ...]:
         return tuple(self.teams) or tuple(range(self.seats))
@@ -293,6 +311,8 @@ class Game(Generic[State]):
     @property
     def opacity(self) -> str | None:
         """Why nobody can look ahead in this game, or None if one can."""
+        if self.continuous:
+            return "has continuous actions"
         if self.private_luck:
             return "keeps its future luck in its state"
         return None if self.copyable else "cannot be copied"

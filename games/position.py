@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from arena.games import controls
 from arena.games.errors import AmbiguousMoveError, IllegalMoveError, UnknownMoveError
 from arena.games.game import CHANCE, OVER, Game
 
@@ -86,6 +87,8 @@ class Position:
         """The legal action that `text` names, or `#7` numbers. Case and spaces seldom matter."""
         if self.is_over:
             raise IllegalMoveError(f"{text!r} comes after the end of the game")
+        if self.game.continuous:
+            return controls.parse(text)
         names = {action: self.move_text(action) for action in self.legal_actions}
         for form in (word, _squeezed, _folded):
             typed = form(text)
@@ -123,6 +126,8 @@ def _some(names: list[str]) -> str:
 
 
 def legal_actions(game: Game[Any], state: Any) -> list[int]:
+    if game.continuous:
+        return range(game.actions)  # type: ignore[return-value]
     moves = game.move_buffer()
     count = game.legal(state, moves)
     return list(moves[:count])

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from arena.games.errors import InputError
+from arena.games.errors import InputError, RunError
 
 _USABLE_SHARE = 0.85
 _ENVIRONMENT = {
@@ -38,7 +38,7 @@ class Child:
         theirs.close()
 
     def send(self, message: object) -> None:
-        with contextlib.suppress(ConnectionError):  # `receive` will tell how the child died.
+        with contextlib.suppress(OSError):  # `receive` will tell how the child died.
             self.connection.send(message)
 
     def receive(self, timeout: float | None = None) -> Any:
@@ -48,6 +48,16 @@ class Child:
         except (EOFError, OSError):
             raise self._death() from None
         raise TimeoutError
+
+    def result(self) -> Any:
+        """A worker's answer, which is raised if it is an error."""
+        try:
+            answer = self.receive()
+        except ChildDiedError as death:
+            raise RunError(f"a worker process ended ({death})") from None
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
 
     def kill(self) -> None:
         """End the process and any that it started."""

@@ -31,6 +31,9 @@ from arena.games.contract import verify_declarations
 from arena.games.errors import InputError, RulesError, RunError, summary, unknown
 from arena.games.game import Game
 from arena.games.specs import Parameter, Spec
+from arena.games.teams.speaker_listener import SpeakerListener
+from arena.games.teams.spread import Spread
+from arena.games.teams.tag import Tag
 from arena.games.userfile import UserFile
 
 GAMES: dict[str, type[Game[Any]]] = {
@@ -46,6 +49,9 @@ GAMES: dict[str, type[Game[Any]]] = {
     "hearts": Hearts,
     "goofspiel": Goofspiel,
     "phantom_mnk": PhantomMnk,
+    "spread": Spread,
+    "speaker_listener": SpeakerListener,
+    "tag": Tag,
     "arcade/breakout": Breakout,
     "arcade/asterix": Asterix,
     "arcade/freeway": Freeway,
@@ -108,7 +114,13 @@ def find_game(text: str) -> GameSource:
         openspiel.try_out(name, options)
         origin = "open_spiel " + importlib.metadata.version("open_spiel")
         build = functools.partial(openspiel.load, name, options)
-    return GameSource(str(spec), identity, origin, build)
+    return GameSource(str(spec), identity, origin, functools.partial(_built, build))
+
+
+def _built(build: Callable[[], Game[Any]]) -> Game[Any]:
+    game = build()
+    game.memo["rebuild"] = functools.partial(_built, build)
+    return game
 
 
 def load_game(spec: str) -> Game[Any]:

@@ -41,6 +41,11 @@ def stir(key: int, word: int) -> int:
     return key & (1 << 62) - 1
 
 
+def seeded(seed: int) -> int:
+    """A generator's state, for rules that keep their own. It compiles, unlike `streams`."""
+    return stir(stir(1, seed), seed >> 32) | 1
+
+
 def mix(*parts: ArrayLike) -> NDArray[np.int64]:
     """Hash integers, broadcast together, to 63 bits each, with SplitMix64's finaliser."""
     mixed = np.zeros(1, np.uint64)

@@ -3,11 +3,11 @@
 import time
 from collections.abc import Iterator
 from multiprocessing.connection import Connection, wait
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from arena.agents.registry import Entrant
-from arena.games.errors import InputError, RunError
-from arena.games.process import Child, ChildDiedError
+from arena.games.errors import InputError
+from arena.games.process import Child
 from arena.games.registry import GameSource
 from arena.leagues.records import Fixtures, Records
 from arena.leagues.referee import Referee
@@ -53,7 +53,7 @@ class Workers:
 
     def wait_until_ready(self) -> None:
         for child in self._children.values():
-            _receive(child)
+            child.result()
 
     def play(self, tasks: Iterator[Fixtures]) -> Iterator[Report]:
         """Reports as they come. A task is drawn only when a worker is free for it."""
@@ -70,19 +70,9 @@ class Workers:
             for connection in wait(list(running)):
                 assert isinstance(connection, Connection)
                 child = self._children[connection]
-                report = Report(running.pop(connection), *_receive(child))
+                report = Report(running.pop(connection), *child.result())
                 assign(child)
                 yield report
-
-
-def _receive(child: Child) -> Any:
-    try:
-        answer = child.receive()
-    except ChildDiedError as death:
-        raise RunError(f"a worker process ended ({death})") from None
-    if isinstance(answer, Exception):
-        raise answer
-    return answer
 
 
 def _serve(connection: Connection) -> None:

@@ -1,5 +1,6 @@
 """The inside of a bot's process. It learns of a game only what the referee sends."""
 
+import contextlib
 import random
 import time
 from collections.abc import Callable
@@ -11,6 +12,7 @@ import numpy as np
 
 from arena.agents.external.view import Bot, Sight, View
 from arena.games import specs
+from arena.games.controls import Bounds
 from arena.games.errors import InputError, summary
 from arena.games.game import Game
 from arena.games.position import Position
@@ -79,6 +81,8 @@ class Host:
         shown = known if isinstance(known, Sight) else self._caught_up(known, history)
         view = View(seat, history, rng, deadline, shown, self._game)
         answer: Any = bot.act(view)
+        if self._game.continuous:
+            return self._levels(answer, self._game.action_bounds[seat])
         if (
             isinstance(answer, Integral)
             and not isinstance(answer, bool)
@@ -86,6 +90,14 @@ class Host:
         ):
             return int(answer)
         return Failure(f"illegal move {answer!r:.60}, which is not an action number")
+
+    def _levels(self, answer: Any, bounds: Bounds) -> Any:
+        with contextlib.suppress(TypeError, ValueError):
+            if np.isfinite(values := np.asarray(answer, float)).all():
+                return np.resize(bounds.levels(values), self._game.mask_width)
+        return Failure(
+            f"illegal move {answer!r:.60}, which is not {bounds.low.size} finite numbers"
+        )
 
     def _caught_up(self, seed: int, history: list[int]) -> Position:
         position = self._position = self._position or Position(self._game, seed)

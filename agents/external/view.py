@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.games.belief import Belief
+from arena.games.controls import Bounds
 from arena.games.game import Game
 from arena.games.position import Position
 from arena.games.rng import streams
@@ -28,8 +29,8 @@ class Sight(NamedTuple):
 class Bot(Protocol):
     """Built anew for each game, unless it has a `reset()` method, which is then called instead."""
 
-    def act(self, view: "View") -> int:
-        """Give one of `view.legal_actions`."""
+    def act(self, view: "View") -> Any:
+        """Give one of `view.legal_actions`, or numbers within `view.bounds`."""
 
 
 @dataclass
@@ -49,6 +50,11 @@ class View:
     @cached_property
     def legal_actions(self) -> list[int]:
         return self._known.legal_actions
+
+    @property
+    def bounds(self) -> Bounds | None:
+        """Where actions are continuous, the `low` and `high` of the array to give."""
+        return self._game.action_bounds[self.seat] if self._game.continuous else None
 
     @cached_property
     def observation(self) -> NDArray[np.float32]:

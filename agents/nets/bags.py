@@ -30,9 +30,9 @@ class _SumRows(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, table: Tensor, bags: Bags, holders: Callable[[], Bags]) -> Tensor:
-        context.holders = holders
+        context.bags, context.holders = bags, holders
         return _sum(table, bags)
 
     @staticmethod
     def backward(context: Any, *slopes: Tensor) -> tuple[Tensor, None, None]:
-        return _sum(slopes[0].contiguous(), context.holders()), None, None
+        return sum_rows(slopes[0].contiguous(), context.holders(), lambda: context.bags), None, None

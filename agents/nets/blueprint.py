@@ -2,15 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from arena.games.batch import Batch
+from arena.games.errors import InputError
 from arena.games.game import Game
 from arena.games.rng import streams
+from arena.games.specs import Option
 
+NetKind = Annotated[
+    Literal["marks", "patterns", "mlp", "conv", "nature"],
+    Option("How the net reads the observation"),
+]
 _MOST_PATTERNS = 40_000
 _SURVEYED_PLIES, _SURVEYED_NUMBERS, _SURVEYED_PIXELS = 400, 30_000_000, 2_000_000
 _LEAST_SCREEN = 36
@@ -63,15 +69,15 @@ def unreadable(game: Game[Any]) -> str | None:
     return None if game.observation_size else unseen
 
 
-def misfit(game: Game[Any], shape: list[int], actions: int) -> str | None:
+def misfit(game: Game[Any], shape: list[int], actions: int, continuous: bool = False) -> str | None:
     """Why a trained net cannot play the game."""
-    if (list(game.observation_shape), game.actions) == (shape, actions):
-        return None
-    theirs, own = ("x".join(map(str, each)) for each in (game.observation_shape, shape))
-    return (
-        f"has observations of {theirs} and {game.actions} actions, "
-        f"where the net was trained on {own} and {actions}"
-    )
+
+    def described(shape: Sequence[int], actions: int, continuous: bool) -> str:
+        return f"{'x'.join(map(str, shape))} and {actions} {'continuous ' * continuous}actions"
+
+    theirs = described(game.observation_shape, game.mask_width, game.continuous)
+    own = described(shape, actions, continuous)
+    return None if theirs == own else f"has observations of {theirs}; the net was trained on {own}"
 
 
 @dataclass(frozen=True)
@@ -95,8 +101,8 @@ class Blueprint:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ValueBlueprint:
-    """The same for a net of action values."""
+class ActionBlueprint:
+    """The same for a net that gives a number for each action."""
 
     kind: str
     """One of `fitting_nets`."""
@@ -110,19 +116,47 @@ class ValueBlueprint:
     """The plane that marks it."""
     brightest: int
     """The value of a white pixel, or 0 if the observation is not of pixels."""
-    norm: bool
-    dueling: bool
-    noisy: bool
-    recurrent: bool
-    atoms: int
-    """1, or the points of a distribution, which lie evenly from minus `bound` to `bound`."""
-    bound: float
     unit: float
     """The return that a value of 1 stands for."""
+    continuous: bool = False
+    views: int = 1
+    """Observations in a row of its input."""
+    norm: bool = False
+    dueling: bool = False
+    noisy: bool = False
+    recurrent: bool = False
+    atoms: int = 1
+    """Or the points of a distribution, which lie evenly from minus `bound` to `bound`."""
+    bound: float = 1.0
 
     @property
     def memory(self) -> int:
         return self.width * self.recurrent
+
+
+def for_actions(game: Game[Any], seen: Survey, kind: str, width: int) -> ActionBlueprint:
+    pieces = piece_planes(game, seen.observations) if kind == "patterns" else []
+    return ActionBlueprint(
+        kind=kind,
+        width=width,
+        shape=[int(side) for side in game.observation_shape],
+        actions=game.mask_width,
+        seats=game.seats,
+        pieces=pieces,
+        reach=longest_reach(game, pieces),
+        player=player_plane(game, seen.observations) or 0,
+        brightest=game.pixels * (255 if seen.observations.max(initial=0) > 1 else 1),
+        unit=seen.unit,
+        continuous=game.continuous,
+    )
+
+
+def chosen_net(game: Game[Any], seen: Survey, asked: str | None, among: Sequence[str] = ()) -> str:
+    """Unless one is asked for, the first that fits, of `among` or else of all."""
+    nets = fitting_nets(game, seen)
+    if asked and asked not in nets:
+        raise InputError(f"net={asked} cannot read this game; try {' or '.join(nets)}")
+    return asked or next(net for net in among or nets if net in nets)
 
 
 def fitting_nets(game: Game[Any], seen: Survey) -> list[str]:

@@ -143,12 +143,15 @@ def _ask(
     except ForfeitError as error:  # Players that can fail take one game at a time.
         raise InputError(f"the agent gave no move at {asked[0][1]}: {error}") from None
     for slot, (position, line) in enumerate(asked):
-        action = int(decisions.actions[slot])
-        if action not in position.legal_actions:
-            raise InputError(f"the agent gave the illegal move {action} at {line}")
+        game, actions = position.game, np.ravel(decisions.actions[slot]).tolist()
+        actions = (
+            actions[: game.action_bounds[position.seat].low.size] if game.continuous else actions
+        )
+        if actions[0] not in position.legal_actions:
+            raise InputError(f"the agent gave the illegal move {actions[0]} at {line}")
         value, proven, simulations = (
             None if column is None else column[slot].item()
             for column in (decisions.values, decisions.proven, decisions.simulations)
         )
-        move = position.move_text(action)
+        move = " ".join(map(position.move_text, actions))
         yield Analysis(line, position.seat, move, value, bool(proven), simulations)

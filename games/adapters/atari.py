@@ -15,6 +15,7 @@ from arena.games.adapters.environments import GymDriver, env_seed
 from arena.games.adapters.replayed import Episode, Replayed
 from arena.games.adapters.traits import Traits
 from arena.games.batch import Batch, Ints
+from arena.games.errors import InputError
 from arena.games.game import OVER
 
 _SHADES = np.array(list(" .:-=+*#%@"))
@@ -37,12 +38,14 @@ class _Console(gymnasium.Env[Any, Any]):
 
 class Atari(Replayed):
     def __init__(self, name: str, options: dict[str, Any], traits: Traits) -> None:
-        options = {"reward_clipping": False} | options
-        self._vector: Any = functools.partial(gymnasium.make_vec, name, **options)
+        make: Any = gymnasium.make_vec
+        self._vector = functools.partial(make, name, **{"reward_clipping": False} | options)
         first = self._vector(1)
         super().__init__(
             GymDriver(_Console(first)), lambda: GymDriver(_Console(self._vector(1))), traits
         )
+        if self.action_bounds:
+            raise InputError("for continuous actions, give obs_type too, for the plain environment")
         self.stacked = self.observation_shape[0]
         self._names = [action.name.lower() for action in first.unwrapped.ale.get_action_set()]
 

@@ -9,6 +9,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from arena.games.contract import LIMITS
+from arena.games.controls import LEVELS, Bounds
 from arena.games.errors import InputError
 from arena.games.game import OVER
 
@@ -36,15 +37,23 @@ class Driver(ABC):
         self.env, self.names = env, names
         self.action_spaces, self.observation_spaces = actions, observations
         self.counts = [_count(space) for space in actions]
+        self.bounds = tuple(Bounds(s.low, s.high) for s in actions if isinstance(s, spaces.Box))
+        if 0 < len(self.bounds) < len(actions):
+            raise InputError("the seats' actions must be all discrete or all continuous")
 
     def reset(self, seed: int) -> Snapshot:
         self._returns, self._seen = [0.0] * len(self.names), dict[int, Any]()
         self._infos: dict[int, Any] = {}
-        self._is_terminated = False
+        self._is_terminated, self._levels = False, list[int]()
         return self._snapshot(self._reset(env_seed(seed)))
 
     def step(self, seat: int, action: int) -> Snapshot:
-        return self._snapshot(self._step(seat, _decode(self.action_spaces[seat], action)))
+        if not self.bounds:
+            return self._snapshot(self._step(seat, _decode(self.action_spaces[seat], action)))
+        self._levels.append(action)
+        if len(self._levels) == self.bounds[seat].low.size:
+            seat, self._levels = self._step(seat, self.bounds[seat].values(self._levels)), []
+        return self._snapshot(seat)
 
     @abstractmethod
     def _reset(self, seed: int) -> int:
@@ -59,7 +68,7 @@ class Driver(ABC):
 
     def _snapshot(self, seat: int) -> Snapshot:
         legal, timed_out = [], seat == OVER and not self._is_terminated
-        if seat != OVER or (timed_out and len(self.names) == 1):
+        if not self.bounds and (seat != OVER or (timed_out and len(self.names) == 1)):
             legal = self._legal(max(seat, 0))
         return Snapshot(seat, legal, tuple(self._returns), self._seen.copy(), timed_out)
 
@@ -152,8 +161,10 @@ def _count(space: Any) -> int:
         count = int(space.n)
     elif isinstance(space, spaces.MultiDiscrete | spaces.MultiBinary):
         count = math.prod(_sizes(space))
+    elif isinstance(space, spaces.Box) and space.is_bounded() and space.dtype.kind == "f":
+        count = LEVELS
     else:
-        raise InputError(f"only discrete actions can be played, and this game has {space}")
+        raise InputError(f"actions must be discrete, or a bounded Box of floats, not {space}")
     if count > LIMITS["actions"]:
         raise InputError(f"{space} has more than {LIMITS['actions']:,} actions")
     return count
@@ -189,4 +200,6 @@ def holds_bytes(space: Any) -> bool:
 
 
 def flat(space: Any, observation: Any) -> NDArray[Any]:
+    if type(observation) is np.ndarray and type(space) is spaces.Box:  # The usual case, quickly.
+        return observation.ravel()
     return np.asarray(spaces.flatten(*unmasked(space, observation)))

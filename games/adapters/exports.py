@@ -21,6 +21,8 @@ class Table:
     def __init__(self, game: Game[Any], render_mode: str | None) -> None:
         if not game.observation_size:
             raise InputError("a game needs `observe` to be an environment")
+        if game.continuous:
+            raise InputError("a game with continuous actions is an environment already")
         if render_mode not in (None, "ansi"):
             raise InputError(f"render_mode must be 'ansi' or None, not {render_mode!r}")
         self.game, self.batch = game, Batch(game, 1)

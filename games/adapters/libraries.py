@@ -63,7 +63,8 @@ def load(spec: str, options: dict[str, Any], declared: dict[str, Any]) -> Replay
 
 
 def _make_gym(name: str, options: dict[str, Any]) -> Any:
-    env = gymnasium.make(name, **options)
+    with warnings.catch_warnings(action="ignore"):  # Or each copy would repeat them.
+        env = gymnasium.make(name, **options)
     return _Unstuck(env) if name.startswith("MinAtar/") else env
 
 

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from arena.games import controls
 from arena.games.adapters import environments
 from arena.games.adapters.environments import Driver, Snapshot
 from arena.games.adapters.traits import Traits
+from arena.games.contract import LIMITS
 from arena.games.game import Buffer, Game
-from arena.games.rng import digest
+from arena.games.rng import Rng, below, digest
 
 
 @dataclass(eq=False)
@@ -27,11 +29,14 @@ class Replayed(Game[Episode]):
         self._idle, self._make, self._luck = [driver], make, not traits.deterministic
         self._spaces = driver.observation_spaces
         self.seats, self.actions = len(driver.names), max(driver.counts)
+        self.action_bounds = driver.bounds
         self.hidden, self.simultaneous = traits.hidden, driver.simultaneous
         # With the true seed, a replay of any other game would show hidden cards or future dice.
-        self.copyable = traits.deterministic and not self.secret
+        self.copyable = traits.deterministic and not self.secret and not self.action_bounds
         self.teams, self.unlike_roles = traits.team_of(driver.names), traits.unlike_roles
         self.return_range, self.max_plies = (traits.low, traits.high), traits.max_plies
+        if self.action_bounds:
+            self.max_plies = min(self.max_plies * self.mask_width, LIMITS["max_plies"])
         shapes = {environments.shape(space) for space in self._spaces}
         widest = max(int(np.prod(shape)) for shape in shapes)
         self.observation_shape = shapes.pop() if len(shapes) == 1 else (widest,)
@@ -69,6 +74,12 @@ class Replayed(Game[Episode]):
     def legal(self, state: Episode, out: Buffer) -> int:
         out[:] = self.snapshot(state).legal
         return len(out)
+
+    def random_action(self, state: Episode, rng: Rng) -> int:
+        return below(rng, self.actions) if self.action_bounds else super().random_action(state, rng)
+
+    def action_name(self, action: int) -> str:
+        return controls.name(action) if self.action_bounds else str(action)
 
     def apply(self, state: Episode, action: int) -> None:
         state.snapshot = self._live(state).step(self.player(state), action)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from arena.games.contract import LIMITS
 from arena.games.game import OVER, Buffer, Game
 from arena.games.position import observation
-from arena.games.rng import Rng, below, random_bits, stir, uniform
+from arena.games.rng import Rng, below, random_bits, seeded, uniform
 from arena.games.specs import Option
 
 NOOP, LEFT, UP, RIGHT, DOWN, FIRE = range(6)
@@ -66,7 +66,7 @@ class Cabinet(Game[Parts]):
         return None
 
     def seed(self, state: Parts, seed: int) -> None:
-        state.luck[0] = stir(stir(1, seed), seed >> 32) | 1
+        state.luck[0] = seeded(seed)
         self.switch_on(state)
 
     def switch_on(self, state: Parts) -> None:

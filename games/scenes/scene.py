@@ -16,8 +16,9 @@ from arena.games.cards.liars_dice import LiarsDice
 from arena.games.cards.poker import KuhnPoker, LeducPoker
 from arena.games.chronicle import Outlook
 from arena.games.game import Game
-from arena.games.scenes import arcade, boards, cards
+from arena.games.scenes import arcade, boards, cards, plane
 from arena.games.scenes.canvas import SLATE, WHITE, Canvas, Look
+from arena.games.teams.particles import Particles
 
 _MOST_BUTTONS = 400
 
@@ -54,11 +55,15 @@ _PAINTERS: dict[type, Painter] = {
     Hearts: Painter(cards.hearts),
     Goofspiel: Painter(cards.goofspiel),
 }
+_FAMILIES: dict[type, Callable[[Any, Look], Canvas]] = {
+    Cabinet: arcade.screen,
+    Particles: plane.plane,
+}
 
 
 def _painter(game: Game[Any]) -> Painter:
-    usual = Painter(arcade.screen if isinstance(game, Cabinet) and game.compiled else _text)
-    return _PAINTERS.get(type(game), usual)
+    family = next((paint for kind, paint in _FAMILIES.items() if isinstance(game, kind)), _text)
+    return _PAINTERS.get(type(game), Painter(family if game.compiled else _text))
 
 
 class Scene(NamedTuple):

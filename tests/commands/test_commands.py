@@ -46,7 +46,7 @@ def files():
         ("tournament goofspiel random mcts", "simultaneous moves; try random, ismcts"),
         ("tournament openspiel/skat random ismcts", "is too slow; try random or"),
         ("tournament kuhn_poker random cfr", "cfr is a learner"),
-        ("tournament gym/Pendulum-v1 random", "only discrete actions"),
+        ("tournament gym/Pendulum-v1 ismcts", "has continuous actions"),
         ("tournament gym/Taxi-v4:raining=true random", "raining"),
         ("tournament gym/Cartpole-v1 random", "did you mean 'gym/CartPole-v1'"),
         ("analyse hearts random --exploitability", "too large"),

@@ -16,7 +16,7 @@ class OurLuck:
     """Hands the package the numbers that our game draws, through NumPy's interface."""
 
     def __init__(self, seed):
-        self.state = [rng.stir(rng.stir(1, seed), seed >> 32) | 1]
+        self.state = [rng.seeded(seed)]
 
     def rand(self, size=None):
         return np.array([self.rand() for _ in range(size)]) if size else rng.uniform(self.state)

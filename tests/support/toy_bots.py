@@ -127,3 +127,14 @@ class Sampler:
         assert sorted(world.legal_actions) == sorted(view.legal_actions)
         seen = repr([world.text(seat) for seat in range(world.game.seats)])
         return view.legal_actions[zlib.crc32(seen.encode()) % len(view.legal_actions)]
+
+
+class Steady:
+    """For continuous actions."""
+
+    def __init__(self, share=0.75):
+        self.share = share
+
+    def act(self, view):
+        low, high = view.bounds
+        return low + self.share * (high - low) if self.share >= 0 else "far"

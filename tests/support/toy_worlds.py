@@ -131,3 +131,72 @@ def poisoned(what="reward", after=300):
             return seen, reward, *rest
 
     return Poisoned(gymnasium.make("CartPole-v1"))
+
+
+class TwoHalves(arena.Game):
+    """From Kuba et al. (2022): a team is paid only if its halves choose 0 and 1, or 1 and 0."""
+
+    seats, actions, simultaneous, teams = 4, 2, True, (0, 0, 0, 0)
+    return_range, observation_shape = (0, 1), (1,)
+
+    def start(self):
+        return SimpleNamespace(chosen=[])
+
+    def player(self, state):
+        return OVER if len(state.chosen) == 4 else len(state.chosen)
+
+    def allows(self, state, action):
+        return True
+
+    def apply(self, state, action):
+        state.chosen.append(action)
+
+    def returns(self, state, seat):
+        return float(state.chosen in ([0, 0, 1, 1], [1, 1, 0, 0]))
+
+    def observe(self, state, seat, out):
+        out[0] = 1
+
+
+class Commons(TwoHalves):
+    """Action 1 gives a seat 1 and costs each of its three partners 1."""
+
+    return_range = (-3, 1)
+
+    def returns(self, state, seat):
+        return 2.0 * state.chosen[seat] - sum(state.chosen) if len(state.chosen) == 4 else 0.0
+
+
+def dials():
+    """Two seats with unlike spaces set their dials to what they see. The first leaves early."""
+    import pettingzoo
+    from gymnasium import spaces
+
+    class Dials(pettingzoo.ParallelEnv):
+        possible_agents = ("short", "long")
+
+        def observation_space(self, agent):
+            target = spaces.Box(-1, 1, (1,), np.float32)
+            return target if agent == "short" else spaces.Dict(a=target, b=spaces.Discrete(2))
+
+        def action_space(self, agent):
+            return spaces.Box(*((-2, 2, (1,)) if agent == "short" else (0, 10, (2,))), np.float32)
+
+        def reset(self, seed=None, options=None):
+            self.agents, self.rng, self.steps = ["short", "long"], np.random.default_rng(seed), 0
+            return self.look(), {}
+
+        def look(self):
+            self.target, self.flag = self.rng.uniform(-1, 1, 1).astype("f4"), self.rng.integers(2)
+            return {"short": self.target, "long": {"a": self.target, "b": self.flag}}
+
+        def step(self, actions):
+            assert all(self.action_space(agent).contains(actions[agent]) for agent in self.agents)
+            goals = {"short": self.target, "long": [5 + 3 * self.target[0], 3 + 4 * self.flag]}
+            rewards = {agent: -np.abs(actions[agent] - goals[agent]).sum() for agent in actions}
+            self.steps += 1
+            self.agents = ["short", "long"][(self.steps >= 2) + (self.steps >= 4) :]
+            ended = {agent: agent not in self.agents for agent in actions}
+            return self.look(), rewards, ended, dict.fromkeys(actions, False), {}
+
+    return Dials()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self
 
-from arena.agents.learner import Learner
+from arena.agents.learner import Learner, filled
 from arena.agents.learners.alphazero.agent import SearchSettings
 from arena.agents.nets import blueprint, devices
 from arena.agents.nets.blueprint import Blueprint, Survey
@@ -65,8 +65,7 @@ class AlphaZero(SearchSettings):
             "reuse": 2.0 if game.compiled else 8.0,
             "lookahead": 2 * game.compiled,
         }
-        unset: Any = {key: value for key, value in defaults.items() if getattr(self, key) is None}
-        settings = replace(self, net=net, **unset)
+        settings = filled(replace(self, net=net), defaults)
         settings.verify_size(game, seen)
         return settings
 

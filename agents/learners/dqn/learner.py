@@ -1,7 +1,6 @@
 """A round of DQN: the actor plays with the last round's net while the next is being fitted.
 
-A step is one move in one game. Rounds are played whole, as soon as their first step is asked for.
-All that is random follows from the seed and the round, and threads share nothing that changes.
+A step is one move in one game. The threads share nothing that changes.
 """
 
 import copy
@@ -21,75 +20,55 @@ from arena.agents.learners.dqn.agent import Greedy
 from arena.agents.learners.dqn.replay import Replay
 from arena.agents.learners.dqn.settings import Dqn
 from arena.agents.learners.dqn.trainer import Trainer
+from arena.agents.learners.rollouts import verify_finite
+from arena.agents.learners.rounds import InRounds
 from arena.agents.nets import devices
-from arena.agents.nets.action_values import ActionValueNet, new_net
+from arena.agents.nets.action_net import ActionNet, new_net
 from arena.agents.nets.blueprint import survey
 from arena.agents.nets.optimiser import no_denormals
-from arena.games.errors import RulesError
 from arena.games.game import Game
-from arena.games.process import cores
 
 _ABSURD_LOSS = 1e8
 
 
-class DqnLearner:
+class DqnLearner(InRounds):
     def __init__(self, settings: Dqn, game: Game[Any], seed: int, device: str) -> None:
-        self._settings, self._seed, self._is_solo, seen = (
-            settings,
-            seed,
-            game.sides == 1,
-            survey(game),
-        )
+        is_large, seen = settings.net == "nature" and device == "cpu", survey(game)
+        super().__init__(seed, settings.games * settings.plies, is_large)
+        self._settings, self._is_solo = settings, game.sides == 1
         net = new_net(settings.blueprint(game, seen), seed, device)
-        if isinstance(scale := getattr(net.body, "scale", None), torch.Tensor):
-            scale.copy_(torch.from_numpy(1 / seen.sizes))
+        net.scale_inputs(seen.sizes)
         self._replay = Replay(game, settings.replay, net.plan.memory, settings.prioritized)
         self._actor = Actor(settings, game, copy.deepcopy(net), seed)
         self._trainer = Trainer(settings, net, self._replay)
-        # A large net keeps all cores busy by itself. A small one gets one, and the actor another.
-        self._cores = cores() if settings.net == "nature" and device == "cpu" else 1
-        self._thread = devices.helper("trainer") if self._cores == 1 else None
-        self._rounds, self._owed, self._loss = 0, 0.0, math.nan
-        self.steps, self.pace = 0, settings.pace(game, device)
+        self._thread = devices.helper("trainer") if self.cores == 1 else None
+        self._owed, self._loss, self.pace = 0.0, math.nan, settings.pace(game, device)
 
-    def train(self, steps: int, opponents: Sequence[Opponent] = ()) -> None:
-        with devices.threads(self._cores):
-            if steps == 0:
-                self._actor.warm_up(opponents)
-                self._trainer.warm_up()
-            while self._played < self.steps + steps:
-                self._round(opponents)
-        self.steps += steps
+    def _meet(self, opponents: Sequence[Opponent]) -> None:
+        self._actor.meet(opponents)
 
-    @property
-    def _played(self) -> int:
-        return self._rounds * self._settings.games * self._settings.plies
+    def _warm_up(self) -> None:
+        self._actor.warm_up()
+        self._trainer.warm_up()
 
-    def _round(self, opponents: Sequence[Opponent]) -> None:
-        settings, actor = self._settings, self._actor
-        playing, learning = np.random.default_rng([self._seed, self._rounds]).spawn(2)
-        epsilon = max(
-            settings.epsilon, 1 - self._played / settings.explore if settings.explore else 0
-        )
+    def _round(self, rng: np.random.Generator) -> None:
+        settings, actor, (playing, learning) = self._settings, self._actor, rng.spawn(2)
+        falling = 1 - self.played / settings.explore if settings.explore else 0
         updates, self._owed = divmod(self._owed, 1)
         fit = functools.partial(self._fit, int(updates), learning)
         finish_fitting = self._thread.submit(fit).result if self._thread else fit
         try:
             self._shake(actor.net, playing)
-            decisions, outcomes = actor.play(epsilon, opponents, playing)
+            entries, outcomes = actor.play(max(settings.epsilon, falling), playing)
         finally:
             finish_fitting()
-        for what, numbers in {"reward": outcomes.rewards, "observation": decisions.frames}.items():
-            if numbers.dtype.kind == "f" and not np.isfinite(numbers).all():
-                raise RulesError(
-                    f"the game gave a NaN or infinite {what} soon after step {self._played:,}; "
-                    "the last good checkpoint is kept"
-                )
-        self._replay.add(decisions, outcomes)
+        verify_finite(self.played, reward=outcomes.rewards, observation=entries.frames)
+        rewards = outcomes.rewards / actor.net.plan.unit
+        rewards = rewards.clip(-1, 1) if settings.clip else rewards
+        self._replay.add(entries, outcomes._replace(rewards=rewards))
         actor.net.follow(self._trainer.net)
-        self._rounds += 1
         if self._replay.added >= settings.warmup:
-            self._owed += len(decisions.actions) * settings.reuse / settings.batch
+            self._owed += len(entries.actions) * settings.reuse / settings.batch
 
     def _fit(self, updates: int, rng: np.random.Generator) -> None:
         if not updates:
@@ -97,11 +76,11 @@ class DqnLearner:
         for net in (self._trainer.net, self._trainer.target):
             self._shake(net, rng)
         with no_denormals():
-            self._loss = self._trainer.learn(updates, self._played, rng)
+            self._loss = self._trainer.learn(updates, self.played, rng)
         if not (self._loss < _ABSURD_LOSS and self._trainer.net.is_finite()):
-            raise DivergedError(self._played, self._loss)
+            raise DivergedError(self.played, self._loss)
 
-    def _shake(self, net: ActionValueNet, rng: np.random.Generator) -> None:
+    def _shake(self, net: ActionNet, rng: np.random.Generator) -> None:
         if self._settings.noisy:
             net.noise = torch.Generator(net.support.device).manual_seed(int(rng.integers(2**62)))
 
@@ -109,11 +88,8 @@ class DqnLearner:
         figures = {} if math.isnan(self._loss) else {"loss": self._loss}
         if self._is_solo and len(self._actor.recent):
             figures["training_return"] = float(self._actor.recent.mean())
-        counts = self._played, self._actor.finished, self._trainer.updates
+        counts = self.played, self._actor.finished, self._trainer.updates
         return figures | dict(zip(("moves", "games", "updates"), counts, strict=True))
-
-    def report(self) -> Mapping[str, Any]:
-        return self.progress()
 
     def freeze(self) -> Agent:
         return Greedy(
@@ -121,12 +97,12 @@ class DqnLearner:
         )
 
     def state(self) -> Arrays:
-        state = {"rounds": np.array(self._rounds), "figures": np.array([self._owed, self._loss])}
+        state = {"figures": np.array([self._owed, self._loss])}
         state |= prefixed("actor", self._actor.state()) | prefixed("trainer", self._trainer.state())
         return state | prefixed("replay", self._replay.state())
 
     def restore(self, steps: int, state: Arrays) -> None:
-        self.steps, self._rounds = steps, int(state["rounds"])
+        self._resume(steps)
         self._owed, self._loss = state["figures"].tolist()
         self._actor.restore(grouped(state)["actor"])
         self._trainer.restore(grouped(state)["trainer"])

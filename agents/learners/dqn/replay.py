@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 
 from arena.agents.learner import Arrays
 from arena.agents.learners.dqn.priorities import Priorities
+from arena.agents.learners.rollouts import ENDED, NONE, Outcomes
 from arena.games.batch import Ints
 from arena.games.game import Buffer, Game
 from arena.games.jit.kernel import Routine
 
-NONE, ENDED = -1, -2
-"""Links to no entry. A decision whose next is NONE, as yet or for good, is only looked ahead to."""
 _PIECE_BYTES = 64 << 20
 
 
@@ -32,13 +31,6 @@ class Entries(NamedTuple):
     """Of the best action, as the net then saw it."""
     is_greedy: NDArray[np.bool_]
     previous: Ints
-
-
-class Outcomes(NamedTuple):
-    entries: Ints
-    rewards: NDArray[np.float32]
-    """Up to the seat's next decision."""
-    next: Ints
 
 
 class Outlook(NamedTuple):

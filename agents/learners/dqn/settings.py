@@ -1,20 +1,17 @@
 """The `dqn` learner's options, its presets, and the defaults that follow from the game."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self
 
-from arena.agents.learner import Learner, Pace
+from arena.agents.learner import BY_GAME, Learner, Pace, filled, rounded
 from arena.agents.learners.dqn.replay import entry_bytes
 from arena.agents.nets import blueprint, devices
-from arena.agents.nets.blueprint import Survey, ValueBlueprint
+from arena.agents.nets.blueprint import ActionBlueprint, NetKind, Survey
 from arena.games.errors import InputError
 from arena.games.game import Game
 from arena.games.process import require_memory
 from arena.games.specs import Option
 
-_PRESET: Any = None
-"""The default of an option that the preset and the game decide."""
 _MOST_STEPS = 10**12
 _ROUND_SECONDS, _SNAPSHOT_SECONDS = 0.12, 20
 _NET_SECONDS = {"marks": 5e-6, "patterns": 6e-6, "mlp": 4e-6, "conv": 3e-5, "nature": 5e-4}
@@ -55,57 +52,51 @@ class Dqn:
     preset: Annotated[
         Literal["fast", "nature", "rainbow", "drqn"], Option("What the other options default to")
     ] = "fast"
-    net: Annotated[
-        Literal["marks", "patterns", "mlp", "conv", "nature"],
-        Option("How the net reads the observation"),
-    ] = _PRESET
-    width: Annotated[int, Option("Features of a layer", 4, 4096)] = _PRESET
-    norm: Annotated[bool, Option("Layer normalisation")] = _PRESET
+    net: NetKind = BY_GAME
+    width: Annotated[int, Option("Features of a layer", 4, 4096)] = BY_GAME
+    norm: Annotated[bool, Option("Layer normalisation")] = BY_GAME
     target: Annotated[
         int, Option("Updates between copies to a target net; 0 for none", 0, 10**9)
-    ] = _PRESET
-    recall: Annotated[bool, Option("Take the values ahead from play, which saves a pass")] = _PRESET
-    double: Annotated[bool, Option("One net picks the next action; the target values it")] = _PRESET
-    dueling: Annotated[bool, Option("Learn a position's value and advantages apart")] = _PRESET
-    prioritized: Annotated[bool, Option("Replay what was worst predicted more often")] = _PRESET
-    nstep: Annotated[int, Option("Decisions whose rewards a return sums", 1, 1000)] = _PRESET
-    trace: Annotated[float, Option("Lambda; below 1, shorter returns are mixed in", 0, 1)] = _PRESET
-    distributional: Annotated[bool, Option("Learn the distribution of returns (C51)")] = _PRESET
+    ] = BY_GAME
+    recall: Annotated[bool, Option("Take the values ahead from play, which saves a pass")] = BY_GAME
+    double: Annotated[bool, Option("One net picks the next action; the target values it")] = BY_GAME
+    dueling: Annotated[bool, Option("Learn a position's value and advantages apart")] = BY_GAME
+    prioritized: Annotated[bool, Option("Replay what was worst predicted more often")] = BY_GAME
+    nstep: Annotated[int, Option("Decisions whose rewards a return sums", 1, 1000)] = BY_GAME
+    trace: Annotated[float, Option("Lambda; below 1, shorter returns are mixed in", 0, 1)] = BY_GAME
+    distributional: Annotated[bool, Option("Learn the distribution of returns (C51)")] = BY_GAME
     atoms: Annotated[int, Option("The distribution's points", 2, 1001)] = 51
-    bound: Annotated[float, Option("The largest return that they cover", 1e-6, 10**12)] = _PRESET
-    noisy: Annotated[bool, Option("Explore by noise in the weights")] = _PRESET
-    recurrent: Annotated[bool, Option("Remember what has been seen, in a GRU")] = _PRESET
-    unroll: Annotated[int, Option("Decisions in a row that it learns from", 1, 1000)] = _PRESET
-    epsilon: Annotated[float, Option("The chance of a random move, in the end", 0, 1)] = _PRESET
-    explore: Annotated[int, Option("Steps over which that falls from 1", 0, _MOST_STEPS)] = _PRESET
+    bound: Annotated[float, Option("The largest return that they cover", 1e-6, 10**12)] = BY_GAME
+    noisy: Annotated[bool, Option("Explore by noise in the weights")] = BY_GAME
+    recurrent: Annotated[bool, Option("Remember what has been seen, in a GRU")] = BY_GAME
+    unroll: Annotated[int, Option("Decisions in a row that it learns from", 1, 1000)] = BY_GAME
+    epsilon: Annotated[float, Option("The chance of a random move, in the end", 0, 1)] = BY_GAME
+    explore: Annotated[int, Option("Steps over which that falls from 1", 0, _MOST_STEPS)] = BY_GAME
     discount: Annotated[float, Option("For each of a seat's decisions", 0, 1)] = 0.99
-    clip: Annotated[bool, Option("Learn from rewards clipped to [-1, 1]")] = _PRESET
-    huber: Annotated[bool, Option("The Huber loss, rather than the squared error")] = _PRESET
-    games: Annotated[int, Option("Games played at once", 1, 16_384)] = _PRESET
-    plies: Annotated[int, Option("Moves in each before the net is renewed", 1, 10_000)] = _PRESET
-    replay: Annotated[int, Option("Decisions kept to learn from", 8, 10**10)] = _PRESET
-    warmup: Annotated[int, Option("Decisions before the first update", 0, 10**10)] = _PRESET
-    batch: Annotated[int, Option("Decisions in an update", 1, 65_536)] = _PRESET
-    reuse: Annotated[float, Option("Times a decision is learnt from", 0.01, 1024)] = _PRESET
-    rate: Annotated[float, Option("The learning rate at the start", 0, 10**6)] = _PRESET
-    steady: Annotated[int, Option("Steps before it starts to fall", 1, _MOST_STEPS)] = _PRESET
-    decay: Annotated[float, Option("Weight decay", 0, 10)] = _PRESET
+    clip: Annotated[bool, Option("Learn from rewards clipped to [-1, 1]")] = BY_GAME
+    huber: Annotated[bool, Option("The Huber loss, rather than the squared error")] = BY_GAME
+    games: Annotated[int, Option("Games played at once", 1, 16_384)] = BY_GAME
+    plies: Annotated[int, Option("Moves in each before the net is renewed", 1, 10_000)] = BY_GAME
+    replay: Annotated[int, Option("Decisions kept to learn from", 8, 10**10)] = BY_GAME
+    warmup: Annotated[int, Option("Decisions before the first update", 0, 10**10)] = BY_GAME
+    batch: Annotated[int, Option("Decisions in an update", 1, 65_536)] = BY_GAME
+    reuse: Annotated[float, Option("Times a decision is learnt from", 0.01, 1024)] = BY_GAME
+    rate: Annotated[float, Option("The learning rate at the start", 0, 10**6)] = BY_GAME
+    steady: Annotated[int, Option("Steps before it starts to fall", 1, _MOST_STEPS)] = BY_GAME
+    decay: Annotated[float, Option("Weight decay", 0, 10)] = BY_GAME
 
     def refusal(self, game: Game[Any]) -> str | None:
-        return blueprint.unreadable(game)
+        return "has continuous actions" if game.continuous else blueprint.unreadable(game)
 
     def resolved(self, game: Game[Any], device: str) -> Self:
         on_gpu, seen = devices.choose(device) == "cuda", blueprint.survey(game)
-        nets = blueprint.fitting_nets(game, seen)
-        if self.net and self.net not in nets:
-            raise InputError(f"net={self.net} cannot read this game; try {' or '.join(nets)}")
-        if self.preset in ("nature", "rainbow"):
-            nets = [net for net in ("nature", "conv", "mlp") if net in nets]
-        net = self.net or nets[0]
+        classics = ("nature", "conv", "mlp") if self.preset in ("nature", "rainbow") else ()
+        net = blueprint.chosen_net(game, seen, self.net, classics)
         is_atari = net == "nature"
-        settings = self._filled(
+        settings = filled(
+            self,
             self._preset(game, is_atari, on_gpu)
-            | {"net": net, "width": 512 if is_atari else 128, "clip": game.stacked > 1}
+            | {"net": net, "width": 512 if is_atari else 128, "clip": game.stacked > 1},
         )
         cost = settings._seconds(game, on_gpu) * settings.games
         plies = min(
@@ -113,12 +104,13 @@ class Dqn:
         )
         reach = min(game.max_plies, 1 / (1 - min(self.discount, 0.999)))
         bound = 10.0 if settings.clip else max(10 * seen.unit, 1.5 * seen.income * reach)
-        settings = settings._filled(
+        settings = filled(
+            settings,
             {
                 "plies": max(1, plies),
                 "unroll": min(16, settings.batch) if settings.recurrent else 1,
                 "bound": float(min(bound, max(map(abs, game.return_range)))),
-            }
+            },
         )
         settings._verify(game)
         return settings
@@ -137,9 +129,6 @@ class Dqn:
         if values["noisy"] if self.noisy is None else self.noisy:
             values |= {"epsilon": 0.0, "explore": 0}
         return values
-
-    def _filled(self, defaults: dict[str, Any]) -> Self:
-        return replace(self, **{k: v for k, v in defaults.items() if getattr(self, k) is None})
 
     def _verify(self, game: Game[Any]) -> None:
         conflicts = {
@@ -172,23 +161,14 @@ class Dqn:
     def pace(self, game: Game[Any], device: str) -> Pace:
         steps = _SNAPSHOT_SECONDS / self._seconds(game, device == "cuda")
         steps *= 4 if self.net == "nature" else 1  # Its rating games and checkpoints are slow.
-        snapshot = int(round(steps, -math.floor(math.log10(steps))))
+        snapshot = rounded(steps)
         games = 4 if self.net == "nature" else 32 if game.sides == 1 else 64 if game.tempo else 128
         return Pace(10 * snapshot, snapshot, games, memory=self._bytes(game))
 
-    def blueprint(self, game: Game[Any], seen: Survey) -> ValueBlueprint:
-        pieces = blueprint.piece_planes(game, seen.observations) if self.net == "patterns" else []
+    def blueprint(self, game: Game[Any], seen: Survey) -> ActionBlueprint:
         unit = 1.0 if self.clip else seen.unit
-        return ValueBlueprint(
-            kind=self.net,
-            width=self.width,
-            shape=[int(side) for side in game.observation_shape],
-            actions=game.actions,
-            seats=game.seats,
-            pieces=pieces,
-            reach=blueprint.longest_reach(game, pieces),
-            player=blueprint.player_plane(game, seen.observations) or 0,
-            brightest=game.pixels * (255 if seen.observations.max(initial=0) > 1 else 1),
+        return replace(
+            blueprint.for_actions(game, seen, self.net, self.width),
             norm=self.norm,
             dueling=self.dueling,
             noisy=self.noisy,

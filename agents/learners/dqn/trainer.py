@@ -12,10 +12,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from arena.agents.learner import Arrays, grouped, prefixed
-from arena.agents.learners.dqn.replay import NONE, Replay
+from arena.agents.learners.dqn.replay import Replay
 from arena.agents.learners.dqn.settings import Dqn
+from arena.agents.learners.rollouts import NONE
 from arena.agents.nets import devices
-from arena.agents.nets.action_values import ActionValueNet
+from arena.agents.nets.action_net import ActionNet
 from arena.agents.nets.optimiser import Optimiser
 from arena.agents.nets.stored import array
 from arena.games.batch import Ints
@@ -42,7 +43,7 @@ class Bundle(NamedTuple):
 
 
 class Trainer:
-    def __init__(self, settings: Dqn, net: ActionValueNet, replay: Replay) -> None:
+    def __init__(self, settings: Dqn, net: ActionNet, replay: Replay) -> None:
         self._settings, self._replay, self._device = settings, replay, net.support.device
         self.net, self.mean = net, copy.deepcopy(net)
         """The running mean of the weights plays better, and is what snapshots hold."""
@@ -57,8 +58,7 @@ class Trainer:
     def warm_up(self) -> None:
         """Compile, and change nothing."""
         self._replay.warm_up()
-        outputs = self.net(*self._inputs(np.full(1, NONE), 1))[0]
-        torch.autograd.grad(outputs.sum(), list(self.net.parameters()), allow_unused=True)
+        self.net.warm_up()
 
     def learn(self, updates: int, steps: int, rng: np.random.Generator) -> float:
         """Give the mean loss. The rate falls with the root of the steps, so a run can go on."""

@@ -124,7 +124,8 @@ class PlayApp(Shell[None]):
 
     def action_steer(self, way: str) -> None:
         legal = self.moment.outlook.legal
-        if legal and all(name.lower() in _WAYS for name in legal.values()) and not self.is_veiled:
+        names = {name.lower() for name in legal.values()} - {"noop"}
+        if names and names <= _WAYS.keys() and not self.is_veiled:
             self.action_command(way)
         else:
             self.board.steer(*_WAYS[way])

@@ -1,4 +1,4 @@
-"""The net that gives each action's value, or the distribution of its return."""
+"""The net that gives a number for each action, such as a value or a logit, or a distribution."""
 
 import math
 from typing import Any, cast
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from arena.agents.nets.blueprint import ValueBlueprint, planes
+from arena.agents.nets.blueprint import ActionBlueprint, planes
 from arena.agents.nets.marks import Marks
 from arena.agents.nets.patterns import Patterns
 from arena.agents.nets.stored import Net, padded, seeded
@@ -18,10 +18,10 @@ _FILTERS = {"conv": [(16, 3, 1)], "nature": [(32, 8, 4), (64, 4, 2), (64, 3, 1)]
 """Channels, size and stride: the nets of the MinAtar paper and of the Nature paper."""
 
 
-class ActionValueNet(Net):
+class ActionNet(Net):
     support: Tensor
 
-    def __init__(self, plan: ValueBlueprint) -> None:
+    def __init__(self, plan: ActionBlueprint) -> None:
         super().__init__()
         self.plan, width = plan, plan.width
         self.noise: torch.Generator | None = None
@@ -32,8 +32,9 @@ class ActionValueNet(Net):
         else:
             is_sparse, self._granule = plan.kind == "marks", 1
             self.body = Marks(plan.shape, plan.player, width) if is_sparse else _Dense(plan)
-        features = getattr(self.body, "features", width)
-        self.seats = nn.Parameter(torch.zeros(plan.seats, width)) if plan.seats > 1 else None
+        features = getattr(self.body, "features", width) * plan.views
+        self.seats = nn.Parameter(torch.zeros(plan.seats, features)) if plan.seats > 1 else None
+        self._one_hot = np.eye(plan.seats, dtype=np.float32)
         self.first_norm = _norm(plan.norm and plan.kind not in _FILTERS, features)
         self.hidden, self.norm = _Linear(features, width, plan.noisy), _norm(plan.norm, width)
         self.core = nn.GRU(width, width) if plan.recurrent else None
@@ -48,14 +49,15 @@ class ActionValueNet(Net):
 
         Observations are flat. Rows are moments, each of as many games as `memory` has rows.
         """
-        plan, device = self.plan, self.support.device
-        features = self.hidden(self.first_norm(self.body(observations)).relu_(), self.noise)
+        plan = self.plan
+        features = self.body(observations.reshape(len(seats) * plan.views, -1))
+        features = features.reshape(len(seats), -1) if plan.views > 1 else features
         if self.seats is not None:
-            seat = torch.from_numpy(seats % plan.seats).to(device, torch.int64)
-            features = features + functional.one_hot(seat, plan.seats).float() @ self.seats
+            features = features.addmm(self._tensor(self._one_hot[seats % plan.seats]), self.seats)
+        features = self.hidden(self.first_norm(features).relu_(), self.noise)
         features, after = self.norm(features).relu_(), None
         if self.core:
-            before = torch.from_numpy(memory).to(device)[None]
+            before = self._tensor(memory)[None]
             after = self.core(features.view(-1, len(memory), plan.width), before)[0].flatten(0, 1)
             features = features + after
         outputs = self.head(features, self.noise).view(len(features), -1, plan.atoms)
@@ -63,6 +65,20 @@ class ActionValueNet(Net):
             worth, advantages = outputs.split([1, plan.actions], 1)
             outputs = worth + advantages - advantages.mean(1, keepdim=True)
         return outputs, after
+
+    def _tensor(self, values: NDArray[Any]) -> Tensor:
+        return torch.from_numpy(values).to(self.support.device)
+
+    def scale_inputs(self, sizes: NDArray[np.float32]) -> None:
+        if isinstance(self.body, _Dense):
+            self.body.scale.copy_(self._tensor(np.resize(1 / sizes, len(self.body.scale))))
+
+    def warm_up(self) -> None:
+        """Compile what learning needs."""
+        plan, kind = self.plan, np.uint8 if self.plan.brightest else np.float32
+        blank = np.zeros((1, plan.views * math.prod(plan.shape)), kind)
+        outputs = self(blank, np.zeros(1, int), np.zeros((1, plan.memory), np.float32))[0]
+        torch.autograd.grad(outputs.sum(), list(self.parameters()), allow_unused=True)
 
     def means(self, outputs: Tensor) -> Tensor:
         """[rows, actions]: expected returns, in units of `plan.unit`."""
@@ -75,15 +91,18 @@ class ActionValueNet(Net):
         self, observations: NDArray[Any], seats: NDArray[Any], memory: NDArray[np.float32]
     ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The means and the new memories, one moment on. No row depends on the others."""
-        count, flat = len(seats), observations.reshape(len(seats), math.prod(self.plan.shape))
+        count, flat = (
+            len(seats),
+            observations.reshape(len(seats), math.prod(observations.shape[1:])),
+        )
         outputs, after = self(*(padded(each, self._granule) for each in (flat, seats, memory)))
         memory = memory if after is None else after.cpu().numpy()[:count]
         return self.means(outputs).cpu().numpy()[:count], memory
 
 
-def new_net(plan: ValueBlueprint, seed: int, device: str) -> ActionValueNet:
+def new_net(plan: ActionBlueprint, seed: int, device: str) -> ActionNet:
     with seeded(seed):
-        return ActionValueNet(plan).to(device)
+        return ActionNet(plan).to(device)
 
 
 def _norm(is_used: bool, width: int) -> nn.Module:
@@ -112,7 +131,7 @@ class _Linear(nn.Linear):
 class _Dense(nn.Module):
     scale: Tensor
 
-    def __init__(self, plan: ValueBlueprint) -> None:
+    def __init__(self, plan: ActionBlueprint) -> None:
         super().__init__()
         self.register_buffer("scale", torch.ones(math.prod(plan.shape)))
         self.stem = nn.Linear(math.prod(plan.shape), plan.width)
@@ -127,7 +146,7 @@ class _Dense(nn.Module):
 
 
 class _Convolutional(nn.Module):
-    def __init__(self, plan: ValueBlueprint) -> None:
+    def __init__(self, plan: ActionBlueprint) -> None:
         super().__init__()
         places = planes(plan.shape, plan.brightest > 0)
         assert places is not None

@@ -1,0 +1,221 @@
+"""The on-policy learners' options. Each learner is an update rule and a way to share nets."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+
+from arena.agents.learner import BY_GAME, Learner, Pace, filled, rounded
+from arena.agents.nets import blueprint, devices
+from arena.agents.nets.blueprint import ActionBlueprint, NetKind, Survey
+from arena.games.batch import Ints
+from arena.games.errors import InputError
+from arena.games.game import Game
+from arena.games.process import cores, require_memory
+from arena.games.specs import Option
+
+_MOST_LANES = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnPolicy:
+    net: NetKind = BY_GAME
+    width: Annotated[int, Option("Features of a layer", 4, 4096)] = BY_GAME
+    norm: Annotated[bool, Option("Layer normalisation")] = False
+    recurrent: Annotated[bool, Option("Remember what has been seen, in a GRU")] = False
+    unroll: Annotated[int, Option("Decisions in a row that it learns from", 1, 1000)] = BY_GAME
+    identity: Annotated[bool, Option("Whether a shared actor is told its seat")] = True
+    lanes: Annotated[int, Option("Batches of games; several get a process each", 1, 256)] = BY_GAME
+    games: Annotated[int, Option("Games that a lane plays at once", 1, 16_384)] = BY_GAME
+    rollout: Annotated[int, Option("Steps in each, between updates", 2, 100_000)] = BY_GAME
+    discount: Annotated[float, Option("For each of a seat's decisions", 0, 1)] = BY_GAME
+    trace: Annotated[float, Option("The lambda of the advantage estimate", 0, 1)] = BY_GAME
+    team_spirit: Annotated[float, Option("0 learns from own rewards, 1 the team's", 0, 1)] = 1.0
+    entropy: Annotated[float, Option("The weight of the entropy bonus", 0, 100)] = BY_GAME
+    epochs: Annotated[int, Option("Passes over a round's decisions", 1, 1000)] = BY_GAME
+    batch: Annotated[int, Option("Decisions in a gradient step", 1, 10**9)] = BY_GAME
+    rate: Annotated[float, Option("The learning rate at the start", 0, 10**6)] = BY_GAME
+    steady: Annotated[int, Option("Steps before it starts to fall", 1, 10**12)] = BY_GAME
+
+    is_central: ClassVar[bool] = False
+    """Whether the critic sees what the whole team sees."""
+    is_sequential: ClassVar[bool] = False
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether seats have one actor between them."""
+        return not self.is_sequential
+
+    @property
+    def steps_a_round(self) -> int:
+        return self.lanes * self.games * self.rollout
+
+    def refusal(self, game: Game[Any]) -> str | None:
+        return blueprint.unreadable(game)
+
+    def resolved(self, game: Game[Any], device: str) -> Self:
+        devices.choose(device)
+        net = blueprint.chosen_net(game, blueprint.survey(game), self.net)
+        settings = filled(self, self._defaults(game, net) | {"net": net})
+        if settings.unroll > 1 and not settings.recurrent:
+            raise InputError("unroll needs recurrent=true")
+        require_memory(settings.pace(game).memory, "a round of lanes times games times rollout")
+        return settings
+
+    def _defaults(self, game: Game[Any], net: str) -> dict[str, Any]:
+        is_bluffing = game.hidden and game.sides > 1 and not game.simultaneous
+        values = {
+            "width": 64,
+            "discount": 0.99,
+            "trace": 0.95,
+            "unroll": 16 if self.recurrent else 1,
+        }
+        values |= {"entropy": 0.0 if game.continuous else 0.05 if is_bluffing else 0.01}
+        if net == "nature":
+            sizes = {"lanes": 1 if game.stacked > 1 else min(cores(), _MOST_LANES), "games": 8}
+            sizes |= {"rollout": 128, "width": 512, "epochs": 3, "batch": 256}
+            return values | sizes | {"rate": 2.5e-4, "steady": 10**7}
+        if game.compiled:
+            sizes = {"lanes": 1, "games": 256, "rollout": 25, "epochs": 2, "batch": 1024}
+            return values | sizes | {"rate": 2e-3, "steady": 10**6}
+        sizes = {"lanes": min(cores(), _MOST_LANES), "games": 16, "rollout": 64, "epochs": 8}
+        return values | sizes | {"batch": 256, "rate": 1e-3, "steady": 200_000}
+
+    def pace(self, game: Game[Any]) -> Pace:
+        """Snapshots come some 20 seconds apart on two cores."""
+        movers = game.seats if game.simultaneous else 1
+        speed = 200 if self.net == "nature" else 200_000 if game.compiled else 10_000
+        snapshot = rounded(max(self.steps_a_round, 20 * speed / movers * 64 / min(self.width, 128)))
+        snapshot *= 10 if self.net == "nature" else 1
+        seen = game.observation_size * (1 if game.pixels else 4) * (1 + self.mates(game).shape[1])
+        memory = 4 * self.steps_a_round * movers * (seen + 5 * game.mask_width + 8 * self.width)
+        games = 4 if self.net == "nature" else 200 if game.compiled and not game.tempo else 32
+        return Pace(10 * snapshot, snapshot, games, memory=memory)
+
+    def actor_roles(self, game: Game[Any]) -> list[int]:
+        return _shared_roles(game) if self.is_shared else list(range(game.seats))
+
+    def critic_roles(self, game: Game[Any]) -> list[int]:
+        return _shared_roles(game) if self.is_central else self.actor_roles(game)
+
+    def mates(self, game: Game[Any]) -> Ints:
+        """[seats, others]: whose views each seat's critic has too. A small team's come round."""
+        teams = np.array(game.team_of)
+        size, table = int(np.bincount(teams).max()) if self.is_central else 1, []
+        for seat, team in enumerate(teams):
+            members = np.flatnonzero(teams == team)
+            table.append(np.resize(np.roll(members, -members.searchsorted(seat)), size)[1:])
+        return np.array(table)
+
+    def blueprints(self, game: Game[Any], seen: Survey) -> tuple[ActionBlueprint, ActionBlueprint]:
+        """Of the actors and of the critics."""
+        plain = blueprint.for_actions(game, seen, self.net, self.width)
+        plain = replace(plain, norm=self.norm, recurrent=self.recurrent)
+        views = 1 + self.mates(game).shape[1]
+        critic = replace(plain, actions=1, continuous=False, views=views)
+        if self.net == "mlp":
+            critic = replace(critic, shape=[views * math.prod(plain.shape)], views=1)
+        return replace(plain, seats=game.seats if self.identity else 1), critic
+
+    def learner(self, game: Game[Any], seed: int, device: str) -> Learner:
+        from arena.agents.learners.on_policy.learner import OnPolicyLearner
+
+        return OnPolicyLearner(self, game, seed, devices.choose(device))
+
+
+def _shared_roles(game: Game[Any]) -> list[int]:
+    return list(game.team_of) if game.unlike_roles else [0] * game.seats
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gradient(OnPolicy):
+    @property
+    def clips(self) -> tuple[float, float | None]:
+        return math.inf, None
+
+
+@dataclass(frozen=True, kw_only=True)
+class A2c(Gradient):
+    """Advantage actor-critic: one gradient step on each short rollout."""
+
+    def _defaults(self, game: Game[Any], net: str) -> dict[str, Any]:
+        values = super()._defaults(game, net) | {"epochs": 1, "batch": 10**9, "rollout": 16}
+        return values | {"rate": 3 * values["rate"]}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reinforce(A2c):
+    """REINFORCE: one gradient step on whole returns, less a learnt baseline."""
+
+    def _defaults(self, game: Game[Any], net: str) -> dict[str, Any]:
+        return super()._defaults(game, net) | {"trace": 1.0, "rollout": 100}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ppo(Gradient):
+    """Proximal policy optimisation, with one actor for all seats."""
+
+    clip: Annotated[float, Option("How far an action's chance may move for gain", 0.001, 10)] = 0.2
+    dual_clip: Annotated[
+        float | None, Option("The largest ratio that a bad action is charged for", 1.001, 1000)
+    ] = None
+
+    @property
+    def clips(self) -> tuple[float, float | None]:
+        return self.clip, self.dual_clip
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ippo(Ppo):
+    """Independent PPO: each seat has an actor and a critic of its own."""
+
+    @property
+    def is_shared(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mappo(Ppo):
+    """Multi-agent PPO: the critic sees all that the team sees."""
+
+    shared: Annotated[bool, Option("One actor for a team, rather than one a seat")] = True
+
+    is_central = True
+
+    @property
+    def is_shared(self) -> bool:
+        return self.shared
+
+
+@dataclass(frozen=True, kw_only=True)
+class Happo(Ppo):
+    """Heterogeneous-agent PPO: a central critic, and an actor a seat, updated in turn."""
+
+    is_central = is_sequential = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trusting(OnPolicy):
+    """`epochs`, `batch` and `rate` are the critic's."""
+
+    kl: Annotated[float, Option("The bound on an update's mean divergence", 1e-9, 10)] = 0.01
+    damping: Annotated[float, Option("Added to the curvature", 1e-9, 1000)] = 0.03
+    iterations: Annotated[int, Option("Of conjugate gradient", 1, 1000)] = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trpo(Trusting):
+    """Trust-region policy optimisation: natural gradient steps under a KL bound."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hatrpo(Trusting):
+    """Heterogeneous-agent TRPO: a central critic, and an actor a seat, updated in turn."""
+
+    is_central = is_sequential = True
+
+
+LEARNERS: dict[str, type[OnPolicy]] = {
+    kind.__name__.lower(): kind for kind in (Reinforce, A2c, Trpo, Ppo, Ippo, Mappo, Happo, Hatrpo)
+}
