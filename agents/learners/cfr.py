@@ -24,7 +24,7 @@ class Cfr:
 
     def refusal(self, game: Game[Any]) -> str | None:
         # Sampling never looks ahead, so it needs only a way to start each game afresh.
-        can_sample = self.method != "exact" and game.defines("seed")
+        can_sample = self.method != "exact" and game.defines("seed") and not game.continuous
         return game.blindness if can_sample else extensive.obstacle(game)
 
     def resolved(self, game: Game[Any], device: str) -> Self:

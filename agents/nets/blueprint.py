@@ -35,6 +35,8 @@ class Survey(NamedTuple):
     """The size of a typical reward that is not 0."""
     income: float
     """The mean size of a move's reward."""
+    is_timed: bool
+    """Whether a time limit ended every game."""
 
     @property
     def sizes(self) -> NDArray[np.float32]:
@@ -61,7 +63,9 @@ def survey(game: Game[Any]) -> Survey:
     sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
     unit = float(np.sqrt(np.square(sizes).mean())) if len(sizes) else 1.0
     income = float(sizes.sum()) / max(moves, 1)
-    return Survey(np.concatenate(seen), max(1.0, moves / len(slots)), branching, unit, income)
+    is_timed = not len(waiting) and bool(batch.cut_short(slots)[0].all())
+    length = max(1.0, moves / len(slots))
+    return Survey(np.concatenate(seen), length, branching, unit, income, is_timed)
 
 
 def unreadable(game: Game[Any]) -> str | None:

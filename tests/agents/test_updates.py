@@ -112,6 +112,19 @@ def test_every_accepted_step_keeps_its_bound(spec, options, monkeypatch):
     assert len(divergences) >= 10 and max(divergences) <= 1 and np.median(divergences) > 0.2
 
 
+@pytest.mark.parametrize("spec", ["gym/CartPole-v1", "gym/Pendulum-v1"])
+def test_the_curvature_is_the_divergences_second_derivative(spec):
+    [(actor, lessons)] = courses(learner("trpo", spec, games=2, width=4)).items()
+    portion, weights = lessons.portion(), list(actor.parameters())
+    with torch.no_grad():
+        old = portion.policy(actor)
+    divergence = old.divergences(portion.policy(actor)) @ portion.weights
+    slopes = torch.autograd.grad(divergence, weights, create_graph=True)
+    vector = torch.randn(len(slope := torch.cat([part.ravel() for part in slopes])))
+    expected = torch.cat([part.ravel() for part in torch.autograd.grad(slope @ vector, weights)])
+    assert torch.allclose(trust_region._curvature(actor, portion, 0)(vector), expected, atol=1e-4)
+
+
 @pytest.mark.parametrize("factor", [np.nan, 0])
 def test_a_step_that_is_not_finite_leaves_the_weights(factor):
     trained = learner("trpo", "gym/CartPole-v1", games=4, entropy=0.0)

@@ -65,8 +65,11 @@ class Portion(NamedTuple):
     """They sum to 1, and are 0 past the end of a run."""
 
     def policy(self, actor: Actor) -> Any:
-        outputs = actor(*self.inputs)[0].squeeze(2)
-        return (Gaussian if actor.plan.continuous else Categorical)(outputs, self.masks)
+        return self.read(actor(*self.inputs)[0])
+
+    def read(self, outputs: Tensor) -> Any:
+        kind = Gaussian if self.actions.is_floating_point() else Categorical
+        return kind(outputs.squeeze(2), self.masks)
 
     def ratios(self, policy: Any) -> Tensor:
         return (policy.log_chances(self.actions) - self.played).exp()  # type: ignore[no-any-return]

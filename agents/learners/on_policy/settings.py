@@ -22,7 +22,7 @@ _MOST_LANES = 8
 class OnPolicy:
     net: NetKind = BY_GAME
     width: Annotated[int, Option("Features of a layer", 4, 4096)] = BY_GAME
-    norm: Annotated[bool, Option("Layer normalisation")] = False
+    norm: Annotated[bool, Option("Layer normalisation")] = BY_GAME
     recurrent: Annotated[bool, Option("Remember what has been seen, in a GRU")] = False
     unroll: Annotated[int, Option("Decisions in a row that it learns from", 1, 1000)] = BY_GAME
     identity: Annotated[bool, Option("Whether a shared actor is told its seat")] = True
@@ -56,8 +56,12 @@ class OnPolicy:
 
     def resolved(self, game: Game[Any], device: str) -> Self:
         devices.choose(device)
-        net = blueprint.chosen_net(game, blueprint.survey(game), self.net)
-        settings = filled(self, self._defaults(game, net) | {"net": net})
+        seen = blueprint.survey(game)
+        net, frames = blueprint.chosen_net(game, seen, self.net), seen.length / _movers(game)
+        # Where only a clock ends the game, there is no sense in looking far past its length.
+        discount = min(max(round(1 - 2.5 / frames, 2), 0.9), 0.99) if seen.is_timed else 0.99
+        horizon = {"discount": discount, "trace": min(round(2 * discount - 1, 2), 0.95)}
+        settings = filled(self, horizon | self._defaults(game, net) | {"net": net})
         if settings.unroll > 1 and not settings.recurrent:
             raise InputError("unroll needs recurrent=true")
         require_memory(settings.pace(game).memory, "a round of lanes times games times rollout")
@@ -65,12 +69,7 @@ class OnPolicy:
 
     def _defaults(self, game: Game[Any], net: str) -> dict[str, Any]:
         is_bluffing = game.hidden and game.sides > 1 and not game.simultaneous
-        values = {
-            "width": 64,
-            "discount": 0.99,
-            "trace": 0.95,
-            "unroll": 16 if self.recurrent else 1,
-        }
+        values = {"width": 64, "norm": net != "nature", "unroll": 16 if self.recurrent else 1}
         values |= {"entropy": 0.0 if game.continuous else 0.05 if is_bluffing else 0.01}
         if net == "nature":
             sizes = {"lanes": 1 if game.stacked > 1 else min(cores(), _MOST_LANES), "games": 8}
@@ -78,13 +77,13 @@ class OnPolicy:
             return values | sizes | {"rate": 2.5e-4, "steady": 10**7}
         if game.compiled:
             sizes = {"lanes": 1, "games": 256, "rollout": 25, "epochs": 2, "batch": 1024}
-            return values | sizes | {"rate": 2e-3, "steady": 10**6}
+            return values | sizes | {"rate": 4e-3, "steady": 10**6}
         sizes = {"lanes": min(cores(), _MOST_LANES), "games": 16, "rollout": 64, "epochs": 8}
         return values | sizes | {"batch": 256, "rate": 1e-3, "steady": 200_000}
 
     def pace(self, game: Game[Any]) -> Pace:
         """Snapshots come some 20 seconds apart on two cores."""
-        movers = game.seats if game.simultaneous else 1
+        movers = _movers(game)
         speed = 200 if self.net == "nature" else 200_000 if game.compiled else 10_000
         snapshot = rounded(max(self.steps_a_round, 20 * speed / movers * 64 / min(self.width, 128)))
         snapshot *= 10 if self.net == "nature" else 1
@@ -124,6 +123,11 @@ class OnPolicy:
         return OnPolicyLearner(self, game, seed, devices.choose(device))
 
 
+def _movers(game: Game[Any]) -> int:
+    """In one step."""
+    return game.seats if game.simultaneous else 1
+
+
 def _shared_roles(game: Game[Any]) -> list[int]:
     return list(game.team_of) if game.unlike_roles else [0] * game.seats
 
@@ -141,7 +145,7 @@ class A2c(Gradient):
 
     def _defaults(self, game: Game[Any], net: str) -> dict[str, Any]:
         values = super()._defaults(game, net) | {"epochs": 1, "batch": 10**9, "rollout": 16}
-        return values | {"rate": 3 * values["rate"]}
+        return values | {"rate": 2 * values["rate"]}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -199,9 +203,14 @@ class Happo(Ppo):
 class Trusting(OnPolicy):
     """`epochs`, `batch` and `rate` are the critic's."""
 
-    kl: Annotated[float, Option("The bound on an update's mean divergence", 1e-9, 10)] = 0.01
+    kl: Annotated[float, Option("The bound on an update's mean divergence", 1e-9, 10)] = 0.02
     damping: Annotated[float, Option("Added to the curvature", 1e-9, 1000)] = 0.03
     iterations: Annotated[int, Option("Of conjugate gradient", 1, 1000)] = 10
+
+    def _defaults(self, game: Game[Any], net: str) -> dict[str, Any]:
+        """It takes one step a round, at a cost that hardly depends on the round's size."""
+        larger = {"games": 512, "epochs": 1} if game.compiled else {}
+        return super()._defaults(game, net) | larger
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -56,17 +56,22 @@ def _gain(actor: Actor, portion: Portion, entropy: float) -> tuple[Any, Tensor]:
 
 
 def _curvature(actor: Actor, portion: Portion, damping: float) -> Callable[[Tensor], Tensor]:
-    """Products with the Fisher matrix, which is the divergence's second derivative."""
-    weights = list(actor.parameters())
-    with torch.no_grad():
-        old = portion.policy(actor)
+    """Products with the Fisher matrix: into the outputs, through the divergence's curve, and back.
+
+    That equals the second derivative through the whole net, and is quicker.
+    """
+    weights, grad = list(actor.parameters()), torch.autograd.grad
     with torch.backends.cudnn.flags(enabled=False):  # Its GRU has no second derivative.
-        divergence = old.divergences(portion.policy(actor)) @ portion.weights
-    slope = _flat(torch.autograd.grad(divergence, weights, create_graph=True))
+        outputs = actor(*portion.inputs)[0]
+    probe, moved = torch.zeros_like(outputs, requires_grad=True), outputs.detach().requires_grad_()
+    pulled = _flat(grad(outputs, weights, probe, create_graph=True))
+    old, new = portion.read(outputs.detach()), portion.read(moved)
+    [slope] = grad(old.divergences(new) @ portion.weights, moved, create_graph=True)
 
     def product(vector: Tensor) -> Tensor:
-        parts = torch.autograd.grad(slope, weights, vector, retain_graph=True)
-        return _flat(parts) + damping * vector
+        pushed = grad(pulled, probe, vector, retain_graph=True)
+        curved = grad(slope, moved, pushed, retain_graph=True)
+        return _flat(grad(outputs, weights, curved, retain_graph=True)) + damping * vector
 
     return product
 
