@@ -28,6 +28,9 @@ class Views:
         self.timeout = timeout
         """Seconds after which a player in another process forfeits."""
 
+    def only(self, rows: Ints) -> "Views":
+        return Views(self._batch, self.slots[rows], self.timeout)
+
     @property
     def seats(self) -> Ints:
         return self._batch.log.seat[self.slots]  # type: ignore[no-any-return]

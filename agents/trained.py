@@ -7,6 +7,7 @@ arrays, or JSON values. Those with one are the options of its spec.
 import hashlib
 import inspect
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from arena.agents.learners.alphazero.agent import Guided
 from arena.agents.learners.dqn.agent import Greedy
 from arena.agents.learners.on_policy.agent import Policy
 from arena.agents.learners.tabular import Tabular
+from arena.agents.mixture import Mixture
 from arena.games import specs
 from arena.games.errors import InputError, unknown
 
@@ -30,6 +32,7 @@ FROZEN: dict[str, type[Agent]] = {
     "greedy": Greedy,
     "policy": Policy,
 }
+_PART = re.compile(r"([0-9]{1,9})(?:\*([0-9]{0,9}\.?[0-9]{1,20}))?")
 
 
 class Trained(NamedTuple):
@@ -62,6 +65,8 @@ def load(folder: Path, run: RunSettings, given: Mapping[str, str]) -> Trained:
     """`given` may hold `snapshot` and `learner`, besides the agent's own options."""
     options = dict(given)
     choice = _choose(folder, options.pop("snapshot", "best"), options.pop("learner", None))
+    if "+" in choice["snapshot"]:
+        return _mixed(folder, run, options, choice)
     if choice["snapshot"] == "latest":
         path = folder / checkpoints.CHECKPOINT
         names = [
@@ -88,6 +93,26 @@ def load(folder: Path, run: RunSettings, given: Mapping[str, str]) -> Trained:
     return Trained(kind(**fields, **values), identity, content.hexdigest(), choice)
 
 
+def mixture_text(shares: Mapping[int, float]) -> str:
+    """The `snapshot` option for these snapshots, such as "3*0.25+7*0.75"."""
+    parts = [f"{number}*{share:.3f}" for number, share in shares.items() if share >= 0.001]
+    return "+".join(parts) if len(parts) > 1 else parts[0].partition("*")[0]
+
+
+def _mixed(
+    folder: Path, run: RunSettings, options: dict[str, str], choice: dict[str, str]
+) -> Trained:
+    parts = [_PART.fullmatch(part.strip()) for part in choice["snapshot"].split("+")]
+    shares = np.array([float(part[2] or 1) if part else 0.0 for part in parts])
+    if not shares.all():
+        raise InputError(f"a mixture is written as 3*0.25+7*0.75, not {choice['snapshot']!r}")
+    found = [load(folder, run, options | {"snapshot": part[1]}) for part in parts if part]
+    hashes = [(one.content_hash, share) for one, share in zip(found, shares.tolist(), strict=True)]
+    agent = Mixture([one.agent for one in found], (shares / shares.sum()).tolist())
+    identity = "+".join(dict.fromkeys(one.identity for one in found))
+    return Trained(agent, identity, hashlib.sha256(repr(hashes).encode()).hexdigest(), choice)
+
+
 def _choose(folder: Path, snapshot: str, learner: str | None) -> dict[str, str]:
     if snapshot == "best" and (path := folder / checkpoints.RATINGS).exists():
         try:
@@ -99,7 +124,7 @@ def _choose(folder: Path, snapshot: str, learner: str | None) -> dict[str, str]:
     if snapshot in ("best", "latest"):
         return {"snapshot": "latest"} | ({"learner": learner} if learner else {})
     kept = list(map(str, checkpoints.snapshot_numbers(folder)))
-    if snapshot not in kept:
+    if snapshot not in kept and "+" not in snapshot:
         choices = ", ".join(["best", "latest", *kept])
         raise InputError(f"{folder} keeps no snapshot {snapshot}; choose from {choices}")
     return {"snapshot": snapshot}

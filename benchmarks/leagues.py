@@ -12,13 +12,13 @@ import numpy as np
 import arena
 
 LEAGUES = "self", "history", "pfsp", "psro", "alphastar"
-SEEDS, EVERY, SHOWN = (1, 2, 3), 200_000, (1, 3, 6, 10, 15)
+SEEDS, EVERY, SHOWN = (1, 2, 3), 100_000, (2, 5, 10, 20)
 
 
 def curve(league, seed):
     with tempfile.TemporaryDirectory() as scratch:
         out, found = Path(scratch, "run"), []
-        options = {"league": league, "seed": seed, "every": EVERY, "anchors": ["random"]}
+        options = {"league": league, "seed": seed, "anchors": ["random"]}
         for snapshots in SHOWN:
             run = arena.train("leduc_poker", "ppo", out=out, steps=snapshots * EVERY, **options)
             found.append(arena.exploitability("leduc_poker", str(out)).exploitability)

@@ -323,6 +323,11 @@ class Game(Generic[State]):
         return self.hidden or self.simultaneous
 
     @property
+    def invites_bluffs(self) -> bool:
+        """Whether opponents take turns with secrets, so that any fixed play can be exploited."""
+        return self.hidden and not self.simultaneous and self.sides > 1
+
+    @property
     def blindness(self) -> str | None:
         """Why a seat's views cannot be told apart, or None if they can."""
         told = self.observation_size or self.defines("view_key") or not self.secret

@@ -22,6 +22,9 @@ class Cfr:
     exploration: Annotated[float, Option("Share of random moves, when sampling", 0.001, 1)] = 0.6
     memory: Annotated[int, Option("Megabytes for the table, when sampling", 1, 65_536)] = 512
 
+    is_solver = True
+    """It finds an equilibrium by itself, and so needs no league."""
+
     def refusal(self, game: Game[Any]) -> str | None:
         # Sampling never looks ahead, so it needs only a way to start each game afresh.
         can_sample = self.method != "exact" and game.defines("seed") and not game.continuous

@@ -6,12 +6,12 @@ import numpy as np
 
 from arena.games.arcade.cabinet import BLANK, SIDE, Cabinet
 from arena.games.scenes.canvas import (
-    BLACK,
     BLUE,
     DISC,
     FAINT,
     GREEN,
     GREY,
+    NIGHT,
     RED,
     WHITE,
     YELLOW,
@@ -46,7 +46,7 @@ def screen(game: Cabinet[Any], look: Look) -> Canvas:
             sprite, ink = _SPRITES.get(game.glyphs[channel], (_DOT, FAINT))
         if not is_large:
             sprite = "  " if channel == BLANK else "· " if sprite == _DOT else "██"
-        canvas.put(column * width, row * height, sprite, ink, BLACK)
+        canvas.put(column * width, row * height, sprite, ink, NIGHT)
     caption = game.caption(state, 0).replace(": ", "\n").ljust(2 * _CAPTION)
     canvas.put(
         SIDE * width + 1, 0, "\n".join(x[:_CAPTION].ljust(_CAPTION) for x in caption.split("\n"))

@@ -8,7 +8,7 @@ from arena.games.chronicle import Outlook
 
 WHITE, BLACK, GREY, FAINT = "#f2f2ee", "#16161a", "#9aa0ac", "#5d6470"
 RED, YELLOW, BLUE, GREEN = "#ef5350", "#ffd54a", "#4f9df7", "#7ddc8c"
-SLATE, MARKED, HELD = "#343a46", "#8a6d1f", "#2f7d6d"
+NIGHT, SLATE, MARKED, HELD = "#222733", "#343a46", "#8a6d1f", "#2f7d6d"
 _UPPER_BLOCKS = "\U0001fb86\U0001fb84"
 _COMPLEMENTS = str.maketrans(_UPPER_BLOCKS, "▁▃")
 DISC = "▅▇▇▅\n{1}{0}{0}{1}".format(*_UPPER_BLOCKS)

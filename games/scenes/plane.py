@@ -1,6 +1,6 @@
 """Games of discs on a plane."""
 
-from arena.games.scenes.canvas import BLACK, BLUE, FAINT, GREEN, GREY, RED, YELLOW, Canvas, Look
+from arena.games.scenes.canvas import BLUE, FAINT, GREEN, GREY, NIGHT, RED, YELLOW, Canvas, Look
 from arena.games.teams.particles import Particles
 
 _INKS = {"@": YELLOW, "o": BLUE, "*": GREEN, "X": RED, "p": GREEN, "R": RED, "G": GREEN, "B": BLUE}
@@ -16,6 +16,6 @@ def plane(game: Particles, look: Look) -> Canvas:
     lines = game.picture(state, seat, max(7, min(look.height - _BELOW, look.width // 2, 31)))
     for row, line in enumerate(lines):
         for column, glyph in enumerate(line):
-            canvas.put(column, row, " " if glyph == " " else "█", _INKS.get(glyph, FAINT), BLACK)
+            canvas.put(column, row, " " if glyph == " " else "█", _INKS.get(glyph, FAINT), NIGHT)
     canvas.put(0, len(lines), game.caption(state, seat), GREY)
     return canvas

@@ -96,7 +96,7 @@ def draw_up(
         "rules": source.rules(game),
         "learners": [recipe.spec for recipe in recipes],
         "seed": seed,
-        "league": setting("league", "self" if is_lone or game.sides == 1 else "pfsp"),
+        "league": setting("league", _default_league(game, recipes, is_lone)),
         "members": [entrant.spec for entrant in members],
     }
     verify(**facts)
@@ -134,6 +134,12 @@ def draw_up(
     }
     run = RunSettings(game_spec=source.spec, resolved=resolved, **facts | length)
     return Charter(source, game, run, trainees, members, anchors)
+
+
+def _default_league(game: Game[Any], recipes: Sequence[Recipe], is_lone: bool) -> str:
+    if game.invites_bluffs and not (is_lone and getattr(recipes[0].settings, "is_solver", False)):
+        return "psro"  # It measured least exploitable.
+    return "self" if is_lone or game.sides == 1 else "pfsp"
 
 
 def _trainees(

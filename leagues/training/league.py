@@ -209,8 +209,19 @@ class League:
             )
             self.snapshots[dropped.number] = replace(dropped, kept=False)
 
+    def _mixture(self, learner: str) -> str:
+        """Each snapshot answers those before it, and is easily answered. A mixture is not."""
+        assert self._strategy.mixture
+        own = [s for s in self.snapshots if s.kept and s.learner == learner]
+        shares = self._strategy.mixture(self._ladder.tables([s.name for s in own])[1])
+        return trained.mixture_text({s.number: share for s, share in zip(own, shares, strict=True)})
+
     def _publish(self) -> None:
         latest = pool.newest(self.snapshots)
-        best = {n: "latest" if s is latest[n] else s.number for n, s in self._bests().items()}
+        best: dict[str, object] = {
+            n: "latest" if s is latest[n] else s.number for n, s in self._bests().items()
+        }
+        if self._strategy.mixture and self._game.invites_bluffs:
+            best = {name: self._mixture(name) for name in best}
         ratings = {"anchors": self.anchor_ratings(), "snapshots": list(map(asdict, self.ratings()))}
         checkpoints.write_json(self.folder / RATINGS, {"best": best} | ratings)

@@ -75,6 +75,11 @@ def nash(payoffs: Floats) -> Floats:
     return _normalised(np.where(solution.x[:count] > 1e-9, solution.x[:count], 0))
 
 
+def _average(payoffs: Floats) -> Floats:
+    """As in fictitious play, but without the first quarter, which had yet to learn."""
+    return _normalised(np.arange(len(payoffs)) >= len(payoffs) // 4 + (len(payoffs) > 1))
+
+
 class Strategy(NamedTuple):
     shares: Callable[[Field, int, str], Floats]
     """Of the games of a learner with this newest snapshot and role. The rest are self-play."""
@@ -83,14 +88,16 @@ class Strategy(NamedTuple):
     roles: Sequence[str] = (MAIN,)
     at_once: int = 4
     """The most opponents between two snapshots. Each one more makes the batches smaller."""
+    mixture: Callable[[Floats], Floats] | None = None
+    """From the payoffs among a learner's snapshots, their shares in its result."""
 
 
 STRATEGIES = {
     "self": Strategy(_alone, False),
     "history": Strategy(_history, False),
-    "pfsp": Strategy(_prioritised, True),
-    "alphastar": Strategy(_alphastar, True, (MAIN, MAIN_EXPLOITER, LEAGUE_EXPLOITER)),
-    "psro": Strategy(_psro, True, at_once=32),
+    "pfsp": Strategy(_prioritised, True, mixture=_average),
+    "alphastar": Strategy(_alphastar, True, (MAIN, MAIN_EXPLOITER, LEAGUE_EXPLOITER), mixture=nash),
+    "psro": Strategy(_psro, True, at_once=32, mixture=nash),
 }
 
 

@@ -178,7 +178,7 @@ def test_without_torch_the_message_says_what_to_install():
 @pytest.mark.parametrize(
     ("game", "learner", "message"),
     [
-        ("kuhn_poker", "alphazero", "has hidden information; try cfr, dqn"),
+        ("kuhn_poker", "alphazero", "has hidden information; try cfr, dqn, reinforce"),
         (f"{GAMES}:Race", "alphazero", "does not define `observe`"),
         (RACE, "alphazero:net=conv", "needs a board"),
         (RACE, "alphazero:simz=3", "did you mean 'sims'"),

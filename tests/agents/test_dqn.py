@@ -71,7 +71,7 @@ def test_an_environments_time_limit_bootstraps_from_its_last_observation_and_mas
 def test_double_q_removes_the_overestimate():
     """Going on is worth -0.1. It is read before each copy, when the nets' errors differ most."""
     options = {"norm": False, "width": 8, "games": 16, "plies": 1, "replay": 32, "warmup": 0}
-    options |= {"epsilon": 1.0, "nstep": 1, "batch": 32, "reuse": 8.0, "target": 160, "rate": 0.03}
+    options |= {"epsilon": 1.0, "nstep": 1, "batch": 32, "reuse": 8.0, "target": 160, "rate": 0.06}
 
     def estimate(double):
         learner, found = trained(f"{WORLDS}:MaximisationBias", 1, double=double, **options), []
@@ -125,7 +125,7 @@ def test_it_learns_breakout_and_plays_whatever_fits(caplog):
         "run was trained on arcade/breakout, not gym/MinAtar/Breakout-v0; "
         "its observations and actions fit"
     ]
-    with pytest.raises(arena.InputError, match=r"observations of 10x10x7.*trained on 10x10x4"):
+    with pytest.raises(arena.InputError, match=r"observations of 10x10x7.*was trained on 10x10x4"):
         arena.tournament("arcade/freeway", ["run"])
     result = run("analyse", "arcade/pong", "run", "--json")
     assert len(result.stderr.splitlines()) == 1 and json.loads(result.stdout)["move"]
@@ -144,7 +144,7 @@ def test_it_learns_a_board_game_and_a_card_game_without_an_illegal_move():
     )
     best, _ = arena.tournament("tic_tac_toe", ["board", "random"], games=400, workers=1).standings
     assert best.name == "board" and best.points > 0.85 * 400 and not best.forfeits
-    arena.train("kuhn_poker", "dqn", out="cards", steps=100_000, **QUICK)
+    arena.train("kuhn_poker", "dqn", out="cards", steps=100_000, league="self", **QUICK)
     best, _ = arena.tournament("kuhn_poker", ["cards", "random"], games=2000, workers=1).standings
     assert best.name == "cards" and best.mean_return > 0.15 and not best.forfeits
     assert arena.exploitability("kuhn_poker", "cards").exploitability > 0

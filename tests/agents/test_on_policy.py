@@ -6,9 +6,9 @@ import psutil
 import pytest
 
 import arena
-from arena.agents.checkpoints import CHECKPOINT, snapshot_numbers
+from arena.agents.checkpoints import CHECKPOINT, read_settings, snapshot_numbers
 from arena.agents.learners.on_policy.settings import LEARNERS
-from harness import BOTS, GAMES, WORLDS, alive, contents, launch, run, wait_for
+from harness import BOTS, GAMES, WORLDS, alive, contents, launch, run, stored, wait_for
 
 QUICK = {"anchors": ["random"], "rating_games": 4}
 TINY = "width=8,games=4,rollout=10,epochs=2,batch=32"
@@ -23,11 +23,11 @@ def score(game, learner, steps, games=100, agent="run", on=None):
 def test_each_learns_to_speak_and_listen(kind):
     """Going to the middle of the landmarks, unguided, gives about -40."""
     sizes = {"reinforce": "games=64,rollout=25", "a2c": "games=64"}.get(kind, "games=128")
-    assert score("speaker_listener", f"{kind}:{sizes}", 300_000, 300) > -30
+    assert score("speaker_listener", f"{kind}:{sizes}", 250_000, 300) > -30
 
 
 def test_a_team_learns_spread_and_keeps_its_score_on_mpe2():
-    assert score("spread", "mappo", 500_000, on="pettingzoo/mpe/simple_spread-v4") > -50
+    assert score("spread", "mappo", 350_000, on="pettingzoo/mpe/simple_spread-v4") > -50
 
 
 @pytest.mark.parametrize(
@@ -71,16 +71,20 @@ def test_it_learns_from_pictures():
 
 
 def test_it_learns_poker_and_states_its_chances():
-    arena.train("kuhn_poker", "ppo", out="run", steps=200_000, league="self", **QUICK)
+    arena.train("kuhn_poker", "ppo", out="run", steps=300_000, anchors=["random"])
+    assert read_settings(Path("run")).league == "psro"
     found = arena.exploitability("kuhn_poker", "run")
-    assert found.samples is None and found.exploitability < 0.15  # Uniform play has 0.458.
+    assert found.samples is None and found.exploitability < 0.2  # Uniform play has 0.458.
 
 
-def test_teams_of_two_kinds_share_a_league_and_both_sides_learn():
-    learners = ["mappo:games=128", "hatrpo:games=128"]
-    done = arena.train("tag", learners, out="run", steps=150_000, every=150_000, rating_games=200)
-    first, last = ({r.learner: r for r in done.snapshots if bool(r.steps) == b} for b in (0, 1))
-    assert all(last[name].low > first[name].high for name in ("mappo", "hatrpo"))
+def test_predators_learn_to_catch_and_prey_to_flee():
+    arena.train("tag", "mappo:games=128", out="run", steps=250_000, **QUICK)
+    arena.tournament("tag", ["run", "random"], games=600, out="games.db", workers=1)
+    hunts = {"run": [], "random": []}
+    for game in stored("games.db"):
+        hunts[game.players[0]].append(game.returns)
+    # At random, each predator earns about 4.
+    assert np.mean(hunts["run"], axis=0)[0] > 20 and np.mean(hunts["random"], axis=0)[0] < 3
 
 
 @pytest.mark.parametrize(

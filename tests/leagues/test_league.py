@@ -10,7 +10,9 @@ from toy_learners import PAYOFFS, Responder, mixture
 
 import arena
 from arena.agents import registry
+from arena.agents.agent import Views
 from arena.agents.checkpoints import snapshot_numbers
+from arena.games.batch import Batch
 from arena.leagues.training import charter, matchmaking
 from arena.leagues.training.ladder import Ladder
 from arena.leagues.training.matchmaking import STRATEGIES, Field
@@ -224,3 +226,38 @@ def test_a_terminal_shows_the_curve_losses_speed_and_time_left():
         assert b"arena tournament" in run.stdout.read()
     for text in ("Elo", "±", "policy loss", "simulations", "/s", "left", "random +0"):
         assert text in screen.decode()
+
+
+def test_a_mixture_plays_one_snapshot_a_game_and_has_its_exact_exploitability():
+    """OpenSpiel aggregates the same two policies into one."""
+    import pyspiel
+    from open_spiel.python import policy
+    from open_spiel.python.algorithms import exploitability, policy_aggregator
+
+    spec, peer = "openspiel/kuhn_poker", pyspiel.load_game("kuhn_poker")
+    options = {"steps": 40, "every": 20, "league": "psro", "anchors": ["random"], "rating_games": 8}
+    arena.train(spec, "cfr", out="run", **options)
+    game, members = load_game(spec), [policy.TabularPolicy(peer) for _ in range(2)]
+    for number, member in zip((0, 2), members, strict=True):
+        player, batch = trained_agent("run", snapshot=number).player(game), Batch(game, 1)
+        for row, state in enumerate(member.states):
+            position = arena.Position(game)
+            for action in state.history():
+                position.play(action)
+            batch.load(0, position)
+            stated = player.policies(Views(batch, np.arange(1)))[0]
+            member.action_probability_array[row] = stated[:2]
+    joined = policy_aggregator.PolicyAggregator(peer).aggregate(
+        [0, 1], [members] * 2, [[0.25, 0.75]] * 2
+    )
+    found = arena.exploitability(spec, "run:snapshot=0*1+2*3")
+    assert found.exploitability == pytest.approx(exploitability.exploitability(peer, joined))
+
+    def mean_return(snapshot):
+        entrants = [f"run:snapshot={snapshot},name=it", "random"]
+        table = arena.tournament(spec, entrants, games=6000, workers=1).standings
+        return next(row.mean_return for row in table if row.name == "it")
+
+    assert mean_return("0+2") == pytest.approx(mean_return(2) / 2, abs=0.04)
+    with pytest.raises(arena.InputError, match="a mixture is written as"):
+        arena.analyse(spec, "run:snapshot=0+best")

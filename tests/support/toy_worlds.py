@@ -60,7 +60,7 @@ class Process(arena.Game):
 class MaximisationBias(arena.Game):
     """Sutton and Barto's example 6.7: action 0 ends; 1 leads to many that lose on average."""
 
-    seats, actions, return_range, observation_shape = 1, 20, (-np.inf, np.inf), (2,)
+    seats, actions, return_range, observation_shape = 1, 10, (-np.inf, np.inf), (2,)
 
     def start(self):
         return SimpleNamespace(place=0, total=0.0, noise=0.0)

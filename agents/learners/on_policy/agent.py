@@ -52,7 +52,9 @@ class _PolicyPlayer(NettedPlayer):
             return None
         outputs, masks = self.outputs(views), views.masks()
         if self._is_greedy:
-            return np.equal.outer(sample(outputs, masks, None), range(masks.shape[1])).astype(float)
+            chosen = np.zeros(masks.shape)
+            chosen[np.arange(len(masks)), sample(outputs, masks, None)] = 1
+            return chosen
         logits = np.where(masks, outputs.astype(float), -np.inf)
         return np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))  # type: ignore[no-any-return]
 

@@ -68,9 +68,12 @@ class OnPolicy:
         return settings
 
     def _defaults(self, game: Game[Any], net: str) -> dict[str, Any]:
-        is_bluffing = game.hidden and game.sides > 1 and not game.simultaneous
-        values = {"width": 64, "norm": net != "nature", "unroll": 16 if self.recurrent else 1}
-        values |= {"entropy": 0.0 if game.continuous else 0.05 if is_bluffing else 0.01}
+        values: dict[str, Any] = {
+            "width": 64,
+            "norm": net != "nature",
+            "unroll": 16 if self.recurrent else 1,
+        }
+        values |= {"entropy": 0.0 if game.continuous else 0.15 if game.invites_bluffs else 0.01}
         if net == "nature":
             sizes = {"lanes": 1 if game.stacked > 1 else min(cores(), _MOST_LANES), "games": 8}
             sizes |= {"rollout": 128, "width": 512, "epochs": 3, "batch": 256}
@@ -90,6 +93,9 @@ class OnPolicy:
         seen = game.observation_size * (1 if game.pixels else 4) * (1 + self.mates(game).shape[1])
         memory = 4 * self.steps_a_round * movers * (seen + 5 * game.mask_width + 8 * self.width)
         games = 4 if self.net == "nature" else 200 if game.compiled and not game.tempo else 32
+        if game.compiled and game.invites_bluffs:  # Leagues need many snapshots, well measured.
+            games = min(max(150_000 // game.max_plies, games), 10_000)
+            return Pace(snapshot, rounded(snapshot / 40), games, memory=memory)
         return Pace(10 * snapshot, snapshot, games, memory=memory)
 
     def actor_roles(self, game: Game[Any]) -> list[int]:

@@ -239,7 +239,7 @@ class PlayApp(Shell[None]):
             )
             label = f" {shortened(name, 18)}{' ◀' * (is_moving and not self.moment.ending)}"
             players.append(badge(game, seat, colour) + Text(label, "bold" * is_moving))
-        if game.sides == 1 and not self.is_veiled:
+        if game.sides == 1 and not (self.is_veiled or (game.secret and game.seats > 1)):
             players.append(Text(f"Return: {sum(outlook.returns):g}"))
         for number, mover, text in words.move_lines(listed):
             if mover == CHANCE:
