@@ -82,6 +82,20 @@ class LearnerSettings(Protocol):
         """The settings must be resolved."""
 
 
+def is_solver(settings: LearnerSettings) -> bool:
+    """Whether it says that it finds an equilibrium by itself, and so needs no league."""
+    return getattr(settings, "is_solver", False)
+
+
+def for_mixing(pace: Pace, game: Game[Any]) -> Pace:
+    """Where the result is a mixture, that takes many snapshots and well measured payoffs."""
+    if not game.invites_bluffs:
+        return pace
+    plies, oftener = (150_000, 40) if game.compiled else (10_000, 4)
+    games = min(max(plies // game.max_plies, pace.rating_games), 10_000)
+    return pace._replace(snapshot=rounded(max(1, pace.snapshot / oftener)), rating_games=games)
+
+
 def filled(settings: Settings, defaults: Mapping[str, Any]) -> Settings:
     unset = {name: value for name, value in defaults.items() if getattr(settings, name) is None}
     return replace(settings, **unset)  # type: ignore[type-var]

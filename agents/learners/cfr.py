@@ -23,7 +23,6 @@ class Cfr:
     memory: Annotated[int, Option("Megabytes for the table, when sampling", 1, 65_536)] = 512
 
     is_solver = True
-    """It finds an equilibrium by itself, and so needs no league."""
 
     def refusal(self, game: Game[Any]) -> str | None:
         # Sampling never looks ahead, so it needs only a way to start each game afresh.

@@ -7,6 +7,7 @@ from typing import Annotated, Any, NamedTuple
 
 from arena.agents import checkpoints
 from arena.agents.checkpoints import RunSettings
+from arena.agents.learner import is_solver
 from arena.agents.nets.devices import Device
 from arena.agents.registry import Entrant, Recipe, find_entrants, find_learner
 from arena.games import specs
@@ -137,7 +138,7 @@ def draw_up(
 
 
 def _default_league(game: Game[Any], recipes: Sequence[Recipe], is_lone: bool) -> str:
-    if game.invites_bluffs and not (is_lone and getattr(recipes[0].settings, "is_solver", False)):
+    if game.invites_bluffs and not (is_lone and is_solver(recipes[0].settings)):
         return "psro"  # It measured least exploitable.
     return "self" if is_lone or game.sides == 1 else "pfsp"
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from arena.agents import checkpoints, trained
 from arena.agents.checkpoints import CHECKPOINT, RATINGS, RESULTS
-from arena.agents.learner import Arrays, Opponent
+from arena.agents.learner import Arrays, Opponent, is_solver
 from arena.agents.registry import Entrant, trained_entrant
 from arena.games.errors import InputError
 from arena.games.rng import mix
@@ -214,6 +214,8 @@ class League:
         assert self._strategy.mixture
         own = [s for s in self.snapshots if s.kept and s.learner == learner]
         shares = self._strategy.mixture(self._ladder.tables([s.name for s in own])[1])
+        if shares[-1] == 1:
+            return "latest"
         return trained.mixture_text({s.number: share for s, share in zip(own, shares, strict=True)})
 
     def _publish(self) -> None:
@@ -222,6 +224,8 @@ class League:
             n: "latest" if s is latest[n] else s.number for n, s in self._bests().items()
         }
         if self._strategy.mixture and self._game.invites_bluffs:
-            best = {name: self._mixture(name) for name in best}
+            best |= {
+                t.name: self._mixture(t.name) for t in self.trainees if not is_solver(t.recipe)
+            }
         ratings = {"anchors": self.anchor_ratings(), "snapshots": list(map(asdict, self.ratings()))}
         checkpoints.write_json(self.folder / RATINGS, {"best": best} | ratings)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self
 
-from arena.agents.learner import BY_GAME, Learner, Pace, filled, rounded
+from arena.agents.learner import BY_GAME, Learner, Pace, filled, for_mixing, rounded
 from arena.agents.learners.dqn.replay import entry_bytes
 from arena.agents.nets import blueprint, devices
 from arena.agents.nets.blueprint import ActionBlueprint, NetKind, Survey
@@ -163,7 +163,7 @@ class Dqn:
         steps *= 4 if self.net == "nature" else 1  # Its rating games and checkpoints are slow.
         snapshot = rounded(steps)
         games = 4 if self.net == "nature" else 32 if game.sides == 1 else 64 if game.tempo else 128
-        return Pace(10 * snapshot, snapshot, games, memory=self._bytes(game))
+        return for_mixing(Pace(6 * snapshot, snapshot, games, memory=self._bytes(game)), game)
 
     def blueprint(self, game: Game[Any], seen: Survey) -> ActionBlueprint:
         unit = 1.0 if self.clip else seen.unit

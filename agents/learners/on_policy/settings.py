@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 
-from arena.agents.learner import BY_GAME, Learner, Pace, filled, rounded
+from arena.agents.learner import BY_GAME, Learner, Pace, filled, for_mixing, rounded
 from arena.agents.nets import blueprint, devices
 from arena.agents.nets.blueprint import ActionBlueprint, NetKind, Survey
 from arena.games.batch import Ints
@@ -93,10 +93,7 @@ class OnPolicy:
         seen = game.observation_size * (1 if game.pixels else 4) * (1 + self.mates(game).shape[1])
         memory = 4 * self.steps_a_round * movers * (seen + 5 * game.mask_width + 8 * self.width)
         games = 4 if self.net == "nature" else 200 if game.compiled and not game.tempo else 32
-        if game.compiled and game.invites_bluffs:  # Leagues need many snapshots, well measured.
-            games = min(max(150_000 // game.max_plies, games), 10_000)
-            return Pace(snapshot, rounded(snapshot / 40), games, memory=memory)
-        return Pace(10 * snapshot, snapshot, games, memory=memory)
+        return for_mixing(Pace(4 * snapshot, snapshot, games, memory=memory), game)
 
     def actor_roles(self, game: Game[Any]) -> list[int]:
         return _shared_roles(game) if self.is_shared else list(range(game.seats))
