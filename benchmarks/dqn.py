@@ -12,7 +12,7 @@ import psutil
 
 import arena
 
-GAMES, PACKAGE_GAMES = 400, 100
+GAMES = 100
 
 
 def measure(game, minutes, seed, folder):
@@ -37,12 +37,9 @@ def measure(game, minutes, seed, folder):
 
 def evaluate(game, out):
     original = game.removeprefix("arcade/").title().replace("_", "")
-    for played, games in {
-        game: GAMES,
-        f"gym/MinAtar/{original}-v0:max_plies=10000": PACKAGE_GAMES,
-    }.items():
-        results = out.with_name(f"{games}.db")
-        [row] = arena.tournament(played, [str(out)], games=games, seed=2027, out=results).standings
+    for number, played in enumerate([game, f"gym/MinAtar/{original}-v0:max_plies=10000"]):
+        results = out.with_name(f"games{number}.db")
+        [row] = arena.tournament(played, [str(out)], games=GAMES, seed=2027, out=results).standings
         margin = row.return_high - row.mean_return
         print(f"On {played}: {row.mean_return:.1f} ± {margin:.1f}", flush=True)
 

@@ -65,7 +65,11 @@ if __name__ == "__main__":
         peers = [apart(theirs, name, rollout, batch, epochs, b, seconds) for b in (False, True)]
         sizes = {"lanes": 2, "games": ENVS // 2, "rollout": rollout, "width": WIDTH, "entropy": 0.0}
         mine = apart(
-            ours, "ppo", f"gym/{name}", seconds, sizes | {"batch": batch, "epochs": epochs}
+            ours,
+            "ppo",
+            f"gym/{name}",
+            seconds,
+            sizes | {"norm": False, "batch": batch, "epochs": epochs},
         )
         print(
             f"{name}, batch {batch}, {epochs} epochs: Stable-Baselines3 {list(map(round, peers))},"

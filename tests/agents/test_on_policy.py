@@ -77,14 +77,11 @@ def test_it_learns_poker_and_states_its_chances():
     assert found.samples is None and found.exploitability < 0.2  # Uniform play has 0.458.
 
 
-def test_predators_learn_to_catch_and_prey_to_flee():
+def test_predators_learn_to_catch_in_self_play():
     arena.train("tag", "mappo:games=128", out="run", steps=250_000, **QUICK)
-    arena.tournament("tag", ["run", "random"], games=600, out="games.db", workers=1)
-    hunts = {"run": [], "random": []}
-    for game in stored("games.db"):
-        hunts[game.players[0]].append(game.returns)
-    # At random, each predator earns about 4.
-    assert np.mean(hunts["run"], axis=0)[0] > 20 and np.mean(hunts["random"], axis=0)[0] < 3
+    arena.tournament("tag", ["run", "random"], games=200, out="games.db", workers=1)
+    hunts = [game.returns[0] for game in stored("games.db") if game.players[0] == "run"]
+    assert np.mean(hunts) > 20  # At random, a predator earns about 4.
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,8 @@ def test_passes_pettingzoos_checks(name):
 
 @pytest.mark.parametrize("name", COMPILED)
 def test_passes_gymnasiums_checks(name):
-    check_env(arena.to_gymnasium(name, "random", seat=1, render_mode="ansi"))
+    seat = min(1, arena.load_game(name).seats - 1)
+    check_env(arena.to_gymnasium(name, "random" if seat else None, seat=seat, render_mode="ansi"))
 
 
 def test_a_solo_game_needs_no_opponent():

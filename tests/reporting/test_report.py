@@ -89,7 +89,7 @@ def test_a_training_run_has_its_curves_and_tree():
     options = {"steps": 6, "every": 2, "league": "alphastar", "anchors": ["random"]}
     arena.train(game, learner, out="run", rating_games=8, **options)
     page = Page(arena.report("run", charts="charts", format="svg"))
-    assert {"Elo over time", "Losses", "Family tree"} <= set(page.texts)
+    assert {"Elo over time", "Losses and other figures", "Family tree"} <= set(page.texts)
     elo, losses, tree, *_ = page.chart_texts()
     assert "random" in elo and "Policy loss" in losses and "$a$/main-exploiter" in tree
     assert ElementTree.parse("charts/family_tree.svg")
