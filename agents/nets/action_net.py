@@ -1,21 +1,26 @@
 """The net that gives a number for each action, such as a value or a logit, or a distribution."""
 
 import math
-from typing import Any, cast
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.nn import functional
 
-from arena.agents.nets.blueprint import ActionBlueprint, planes
+from arena.agents.nets.blueprint import ActionBlueprint
+from arena.agents.nets.bodies import Dense, Nature, SmallConvolution
 from arena.agents.nets.marks import Marks
-from arena.agents.nets.patterns import Patterns
 from arena.agents.nets.stored import Net, padded, seeded
 
-_FILTERS = {"conv": [(16, 3, 1)], "nature": [(32, 8, 4), (64, 4, 2), (64, 3, 1)]}
-"""Channels, size and stride: the nets of the MinAtar paper and of the Nature paper."""
+_BODIES: dict[str, Callable[[ActionBlueprint], nn.Module]] = {
+    "marks": lambda plan: Marks(plan.shape, plan.player, plan.width),
+    "patterns": Dense,
+    "mlp": Dense,
+    "conv": SmallConvolution,
+    "nature": Nature,
+}
 
 
 class ActionNet(Net):
@@ -26,16 +31,13 @@ class ActionNet(Net):
         self.plan, width = plan, plan.width
         self.noise: torch.Generator | None = None
         """What noisy layers draw from. Without it they use their means."""
-        self.body: nn.Module
-        if plan.kind in _FILTERS:
-            self.body, self._granule = _Convolutional(plan), 8
-        else:
-            is_sparse, self._granule = plan.kind == "marks", 1
-            self.body = Marks(plan.shape, plan.player, width) if is_sparse else _Dense(plan)
+        self.body: nn.Module = _BODIES[plan.kind](plan)
+        is_convolutional = plan.kind in ("conv", "nature")
+        self._granule = 8 if is_convolutional else 1
         features = getattr(self.body, "features", width) * plan.views
         self.seats = nn.Parameter(torch.zeros(plan.seats, features)) if plan.seats > 1 else None
         self._one_hot = np.eye(plan.seats, dtype=np.float32)
-        self.first_norm = _norm(plan.norm and plan.kind not in _FILTERS, features)
+        self.first_norm = _norm(plan.norm and not is_convolutional, features)
         self.hidden, self.norm = _Linear(features, width, plan.noisy), _norm(plan.norm, width)
         self.core = nn.GRU(width, width) if plan.recurrent else None
         self.head = _Linear(width, (plan.actions + plan.dueling) * plan.atoms, plan.noisy)
@@ -70,7 +72,7 @@ class ActionNet(Net):
         return torch.from_numpy(values).to(self.support.device)
 
     def scale_inputs(self, sizes: NDArray[np.float32]) -> None:
-        if isinstance(self.body, _Dense):
+        if isinstance(self.body, Dense):
             self.body.scale.copy_(self._tensor(np.resize(1 / sizes, len(self.body.scale))))
 
     def warm_up(self) -> None:
@@ -126,49 +128,3 @@ class _Linear(nn.Linear):
         draws = torch.randn(len(inputs), sum(sizes), generator=noise, device=inputs.device)
         before, after = (draws.sign() * draws.abs().sqrt()).split_with_sizes(sizes, 1)
         return outputs.addcmul(self.spread(inputs * before), after)
-
-
-class _Dense(nn.Module):
-    scale: Tensor
-
-    def __init__(self, plan: ActionBlueprint) -> None:
-        super().__init__()
-        self.register_buffer("scale", torch.ones(math.prod(plan.shape)))
-        self.stem = nn.Linear(math.prod(plan.shape), plan.width)
-        self.patterns = None
-        if plan.kind == "patterns":
-            self.patterns = Patterns(plan.shape, plan.pieces, plan.reach, plan.width)
-
-    def forward(self, observations: NDArray[Any]) -> Tensor:
-        inputs = torch.from_numpy(observations).to(self.scale.device) * self.scale
-        features: Tensor = self.stem(inputs)
-        return features.add_(self.patterns(inputs)) if self.patterns else features
-
-
-class _Convolutional(nn.Module):
-    def __init__(self, plan: ActionBlueprint) -> None:
-        super().__init__()
-        places = planes(plan.shape, plan.brightest > 0)
-        assert places is not None
-        self._shape, self._brightest = plan.shape, plan.brightest
-        self._is_planes_first = places.flags.c_contiguous
-        self.layers, (channels, *sides) = nn.ModuleList(), places.shape
-        for filters, size, stride in _FILTERS[plan.kind]:
-            self.layers.append(nn.Conv2d(channels, filters, size, stride))
-            channels, sides = filters, [(side - size) // stride + 1 for side in sides]
-        self.features = channels * math.prod(sides)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-
-    def forward(self, observations: NDArray[Any]) -> Tensor:
-        first, *others = cast(list[nn.Conv2d], self.layers)
-        pictures = torch.from_numpy(observations).to(first.weight.device)
-        pictures = pictures.view(-1, *self._shape)
-        if self._is_planes_first:  # Convolutions are fastest with each cell's numbers together.
-            pictures = torch.stack(pictures.unbind(1), 3)
-        pictures = pictures.float().permute(0, 3, 1, 2)
-        # Scaling the few weights is quicker than scaling the many pixels.
-        weights = first.weight / self._brightest if self._brightest > 1 else first.weight
-        features = functional.conv2d(pictures, weights, first.bias, first.stride)
-        for layer in others:
-            features = layer(features.relu_())
-        return features.permute(0, 2, 3, 1).flatten(1)

@@ -1,7 +1,7 @@
 """Policies and their critics. Each seat has a role, and each role a net."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
@@ -94,6 +94,10 @@ class Crew(Net):
         return outputs, after
 
 
+Maker = Callable[[], tuple[Crew, Crew]]
+"""Gives the actors and the critics."""
+
+
 def new_crew(
     kind: type[ActionNet], plan: ActionBlueprint, roles: Sequence[int], seed: int, device: str
 ) -> Crew:
@@ -104,7 +108,6 @@ def new_crew(
 def new_crews(
     plans: Sequence[ActionBlueprint], roles: Sequence[Sequence[int]], seed: int, device: str
 ) -> tuple[Crew, Crew]:
-    """The actors and the critics."""
     actors = new_crew(Actor, plans[0], roles[0], seed, device)
     return actors, new_crew(Critic, plans[1], roles[1], seed + 1, device)
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import torch
 from torch import Tensor, nn
-from torch.optim.adam import adam
 
 from arena.agents.learner import Arrays
 from arena.agents.nets.stored import array
@@ -15,22 +14,23 @@ class Optimiser:
     def __init__(self, net: nn.Module, decay: float, damping: float = 1e-8) -> None:
         self._weights: list[Tensor] = list(net.parameters())
         self._decay, self._damping = decay, damping
+        self._values = [weights.detach() for weights in self._weights]
+        self._steps = self._values[0].new_zeros(())
         self._moments = {
             "exp_avg": list(map(torch.zeros_like, self._weights)),
             "exp_avg_sq": list(map(torch.zeros_like, self._weights)),
-            "step": [weights.new_zeros(()) for weights in self._weights],
+            "step": [self._steps] * len(self._weights),
         }
 
     def descend(self, loss: Tensor, rate: float) -> None:
         loss.backward()  # type: ignore[no-untyped-call]
         slopes = [weights.grad for weights in self._weights if weights.grad is not None]
         means, squares, steps = self._moments.values()
-        with torch.no_grad():
-            adam(
-                self._weights, slopes, means, squares, [], steps, fused=True,
-                decoupled_weight_decay=True, amsgrad=False, beta1=0.9, beta2=0.99, lr=rate,
-                weight_decay=self._decay, eps=self._damping, maximize=False,
-            )  # fmt: skip
+        self._steps.add_(1)
+        torch._fused_adamw_(
+            self._values, slopes, means, squares, [], steps, lr=rate, beta1=0.9, beta2=0.99,
+            weight_decay=self._decay, eps=self._damping, amsgrad=False, maximize=False,
+        )  # fmt: skip
         for weights in self._weights:
             weights.grad = None
 

@@ -116,6 +116,16 @@ def test_marks_equal_a_dense_layer_over_the_picture_and_its_centred_copy():
     assert torch.allclose(layer.table.grad, dense.T @ slopes, atol=1e-5)
 
 
+@pytest.mark.parametrize("spec", ["arcade/seaquest", "othello"])
+def test_the_small_convolution_is_torchs(spec):
+    game, body = load_game(spec), trained(spec, 0, net="conv")._trainer.net.body
+    pictures = torch.rand(5, *game.observation_shape)
+    planes, filters = pictures.permute(0, 3, 1, 2) if game.pixels else pictures, body.filters
+    expected = torch.conv2d(planes, filters.weight.view(16, -1, 3, 3), filters.bias)
+    found = body(pictures.flatten(1).numpy())
+    assert torch.allclose(found, expected.permute(0, 2, 3, 1).flatten(1), atol=1e-5)
+
+
 def test_it_learns_breakout_and_plays_whatever_fits(caplog):
     arena.train("arcade/breakout", "dqn", out="run", steps=1_200_000, every=10**9, **QUICK)
     for game in ("arcade/breakout", "gym/MinAtar/Breakout-v0"):

@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 import torch
@@ -7,6 +9,7 @@ from arena.agents.learners.alphazero.selfplay import ILLEGAL, Lessons
 from arena.agents.learners.alphazero.settings import AlphaZero
 from arena.agents.nets import blueprint
 from arena.agents.nets.devices import threads
+from arena.agents.nets.optimiser import Optimiser
 from arena.agents.nets.patterns import Patterns
 from arena.agents.nets.policy_value import new_net
 from harness import after, load_game, toy
@@ -97,3 +100,16 @@ def test_replay_turns_the_policy_with_the_board():
     assert ((policies == ILLEGAL) == (inputs[:, :9] + inputs[:, 9:18] == 1)).all()
     own, other = inputs[:, :9].argmax(1), inputs[:, 9:18].argmax(1)
     assert (policies.argmax(1) == 2 * other - own).all()
+
+
+def test_the_optimiser_is_torchs_adamw():
+    """It calls the kernel that torch keeps private, so a change there must show here."""
+    ours, inputs = torch.nn.Linear(3, 2), torch.randn(5, 3)
+    theirs, optimiser = copy.deepcopy(ours), Optimiser(ours, 0.1)
+    peer = torch.optim.AdamW(theirs.parameters(), 0.05, (0.9, 0.99), weight_decay=0.1)
+    for _ in range(4):
+        optimiser.descend(ours(inputs).square().sum(), 0.05)
+        peer.zero_grad()
+        theirs(inputs).square().sum().backward()
+        peer.step()
+    assert torch.allclose(ours.weight, theirs.weight, atol=1e-6)

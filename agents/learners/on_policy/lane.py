@@ -10,7 +10,7 @@ from arena.agents.learner import Arrays, grouped
 from arena.agents.learners.on_policy.agent import sample
 from arena.agents.learners.on_policy.settings import OnPolicy
 from arena.agents.learners.rollouts import ENDED, NONE, Rollouts, Turn, joined, verify_finite
-from arena.agents.nets.actor_critic import Crew
+from arena.agents.nets.actor_critic import Maker
 from arena.agents.netted import Floats
 from arena.games import controls
 from arena.games.batch import Ints
@@ -60,7 +60,7 @@ class Lane(Rollouts):
         self,
         settings: OnPolicy,
         build: Callable[[], Game[Any]],
-        nets: Callable[[], tuple[Crew, Crew]],
+        nets: Maker,
         seed: int,
     ) -> None:
         self._settings, (self._actors, self._critics), game = settings, nets(), build()

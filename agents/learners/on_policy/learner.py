@@ -38,13 +38,13 @@ class OnPolicyLearner(InRounds):
         actors, critics = make(device)
         for net in (*actors, *critics):
             net.scale_inputs(seen.sizes)
-        self._trainer = Trainer(settings, actors, critics)
         seeds = mix(seed, np.arange(settings.lanes)).tolist()
         self._is_remote = settings.lanes > 1 and game.rebuild is not None
         sources: tuple[Any, Any] = (lambda: game), (lambda: (actors, critics))
         if self._is_remote:
             sources = game.rebuild, functools.partial(make, "cpu")
         self._lanes = Servants(Lane, [(settings, *sources, s) for s in seeds], self._is_remote)
+        self._trainer = Trainer(settings, actors, critics, sources[1] if self._is_remote else None)
         self._opponents: list[Opponent] = []
         self._figures, self._finished = [math.nan] * len(_FIGURES), 0
 
