@@ -39,7 +39,7 @@ class SmallConvolution(nn.Module):
         super().__init__()
         places = planes(plan.shape, plan.brightest > 0)
         assert places is not None
-        windows = np.lib.stride_tricks.sliding_window_view(places, (3, 3), axis=(1, 2))  # type: ignore[call-overload]
+        windows = np.lib.stride_tricks.sliding_window_view(places, (3, 3), axis=(1, 2))
         self._places = windows.transpose(1, 2, 0, 3, 4).astype(np.uint32).ravel()
         self.filters, self._scale = nn.Linear(9 * len(places), 16), 1 / max(1, plan.brightest)
         self.features = 16 * len(self._places) // self.filters.in_features

@@ -34,6 +34,11 @@ def choose(device: str) -> str:
     return "cuda"
 
 
+def choose_for(net: str, device: str) -> str:
+    """Only the Nature net has work enough to repay a GPU's delays, so only it gets one unasked."""
+    return choose("cpu" if device == "auto" and net != "nature" else device)
+
+
 def helper(name: str, count: int = 1) -> ThreadPoolExecutor:
     """Threads in each of which torch uses one core."""
     import torch

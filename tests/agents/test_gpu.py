@@ -76,6 +76,16 @@ def test_a_gpu_learns():
     assert run.snapshots[-1].low > run.snapshots[0].high
 
 
+@needs_gpu
+@pytest.mark.parametrize(
+    ("game", "learner", "least"),
+    [("arcade/breakout", "dqn", 5), ("spread", "mappo", -50), ("spread", "hatrpo", -60)],
+)
+def test_a_gpu_learns_from_play(game, learner, least):
+    arena.train(game, learner, out="run", steps=1_000_000, device="cuda")
+    assert arena.tournament(game, ["run:device=cuda"], workers=1).standings[0].mean_return > least
+
+
 if __name__ == "__main__":
     for found in both_searches("cpu", 10):
         assert found[0].simulations.max() == 20

@@ -79,7 +79,7 @@ class Replay:
         count = len(decisions.actions)
         places = np.arange(self.added, self.added + count)[-self.capacity :] % self.capacity
         decisions = decisions._replace(previous=self._placed(decisions.previous))
-        for column, values in zip(self.ring, decisions, strict=True):
+        for column, values in zip(list[Any](self.ring), list[Any](decisions), strict=True):
             column[places] = values[-self.capacity :]
         self.added += count
         kept = outcomes.entries >= self.added - self.capacity

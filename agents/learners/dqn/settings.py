@@ -89,10 +89,10 @@ class Dqn:
         return "has continuous actions" if game.continuous else blueprint.unreadable(game)
 
     def resolved(self, game: Game[Any], device: str) -> Self:
-        on_gpu, seen = devices.choose(device) == "cuda", blueprint.survey(game)
+        seen = blueprint.survey(game)
         classics = ("nature", "conv", "mlp") if self.preset in ("nature", "rainbow") else ()
         net = blueprint.chosen_net(game, seen, self.net, classics)
-        is_atari = net == "nature"
+        is_atari, on_gpu = net == "nature", devices.choose_for(net, device) == "cuda"
         settings = filled(
             self,
             self._preset(game, is_atari, on_gpu)
@@ -181,4 +181,4 @@ class Dqn:
     def learner(self, game: Game[Any], seed: int, device: str) -> Learner:
         from arena.agents.learners.dqn.learner import DqnLearner
 
-        return DqnLearner(self, game, seed, devices.choose(device))
+        return DqnLearner(self, game, seed, devices.choose_for(self.net, device))

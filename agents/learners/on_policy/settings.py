@@ -123,7 +123,7 @@ class OnPolicy:
     def learner(self, game: Game[Any], seed: int, device: str) -> Learner:
         from arena.agents.learners.on_policy.learner import OnPolicyLearner
 
-        return OnPolicyLearner(self, game, seed, devices.choose(device))
+        return OnPolicyLearner(self, game, seed, devices.choose_for(self.net, device))
 
 
 def _movers(game: Game[Any]) -> int:
