@@ -49,7 +49,8 @@ class OnPolicyLearner(InRounds):
         self._figures, self._finished = [math.nan] * len(_FIGURES), 0
 
     def _meet(self, opponents: Sequence[Opponent]) -> None:
-        if list(opponents) != self._opponents:
+        new, old = ([(id(a), share) for a, share in each] for each in (opponents, self._opponents))
+        if new != old:  # Sending them, and building their players, is slow.
             self._opponents = list(opponents)
             self._lanes.call_all("meet", self._opponents)
 
