@@ -1,12 +1,15 @@
 """The agent contract. An agent is settings; its player holds the state of games in progress."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from arena.agents import budget
+from arena.agents.clock import Limits
 from arena.games.batch import Batch, Ints, Log
 from arena.games.belief import Belief, samples_itself
 from arena.games.game import Game
@@ -17,19 +20,32 @@ from arena.games.rng import streams
 DEFAULT_TIMEOUT = 10.0
 MAX_WIDTH = 4096
 _MAX_LOGGED_PLIES = 4_000_000
+_UNLIMITED = Limits()
 
 
 class Views:
     """Games that wait for one player, each as the seat to move sees it."""
 
-    def __init__(self, batch: Batch, slots: Ints, timeout: float = DEFAULT_TIMEOUT) -> None:
-        self._batch = batch
-        self.slots = slots
+    def __init__(
+        self,
+        batch: Batch,
+        slots: Ints,
+        timeout: float = DEFAULT_TIMEOUT,
+        limits: Limits = _UNLIMITED,
+    ) -> None:
+        self._batch, self.slots, self.limits = batch, slots, limits
         self.timeout = timeout
         """Seconds after which a player in another process forfeits."""
 
     def only(self, rows: Ints) -> "Views":
-        return Views(self._batch, self.slots[rows], self.timeout)
+        return Views(self._batch, self.slots[rows], self.timeout, self.limits)
+
+    def slices(self, work: int | None, seconds: float | None, first: int) -> Iterator[int]:
+        """A search's own budget, as `budget.slices` hands it out, within the limits."""
+        for amount in budget.slices(work, self.limits.shortened(seconds), first):
+            yield amount
+            if self.limits.stop and self.limits.stop.is_set():
+                return
 
     @property
     def seats(self) -> Ints:
@@ -87,6 +103,11 @@ class Views:
         self._require_openness()
         return int(self._batch.seeds[slot]) if self._batch.game.defines("seed") else 0
 
+    def start(self, slot: int) -> str:
+        """What the game was set up from, if not from its usual start."""
+        self._require_openness()
+        return str(self._batch.starts[slot])
+
     def _require_openness(self) -> None:
         if secrecy := self._batch.game.secrecy:
             raise PermissionError(f"this game {secrecy}")
@@ -103,6 +124,11 @@ class Decisions:
     """Whether the value is exact."""
     simulations: Ints | None = None
     """Simulations run, or positions visited."""
+    scores: NDArray[np.float64] | None = None
+    """An engine's own, on the scale of `centipawns`; NaN where it gave none."""
+    depths: Ints | None = None
+    seconds: float | None = None
+    """The thinking time, if the player can tell it from the time spent on reaching an engine."""
 
 
 class Candidate(NamedTuple):
@@ -117,6 +143,13 @@ class Candidate(NamedTuple):
 
 class ForfeitError(Exception):
     """The player gave no move, and loses the games that it was asked about."""
+
+
+class ResignationError(ForfeitError):
+    """The player gives up, which is a loss but no fault."""
+
+    def __init__(self) -> None:
+        super().__init__("resignation")
 
 
 class Player(ABC):
@@ -171,6 +204,10 @@ class Agent(ABC):
     def ideal_width(self, game: Game[Any]) -> int:
         """With fewer games at once, each takes its player much longer."""
         return 1
+
+    def clocked(self) -> "Agent":
+        """The agent under a clock, where a search without a budget of its own goes by time."""
+        return self
 
     @abstractmethod
     def player(self, game: Game[Any]) -> Player: ...

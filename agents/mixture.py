@@ -30,6 +30,9 @@ class Mixture(Agent):
     def ideal_width(self, game: Game[Any]) -> int:
         return self.width(game)
 
+    def clocked(self) -> Agent:
+        return Mixture([member.clocked() for member in self.members], self.shares)
+
     def player(self, game: Game[Any]) -> Player:
         return _MixturePlayer(self, game)
 

@@ -10,6 +10,7 @@ from arena.agents import checkpoints, trained
 from arena.agents.agent import Agent
 from arena.agents.external import host
 from arena.agents.external.bot import UserBot
+from arena.agents.external.engine import ENGINES, OPTION_PREFIX, Engine
 from arena.agents.human import HUMAN
 from arena.agents.learner import LearnerSettings
 from arena.agents.learners.alphazero.settings import AlphaZero
@@ -51,7 +52,7 @@ class Entrant:
     identity: str
     """The same for all spellings of one agent with one choice of options."""
     content_hash: str
-    """Of a bot's files or a trained agent's weights; empty for our agents."""
+    """Of a bot's or engine's files, or a trained agent's weights; empty for our agents."""
     agent: Agent
 
 
@@ -80,7 +81,9 @@ def find_entrant(text: str, source: GameSource, game: Game[Any]) -> Entrant:
     options = dict(spec.options)
     name = printable_name(options.pop("name", text.strip()))
     if spec.file:
-        entrant = _users_bot(spec, options, source)
+        entrant = _users_bot(spec, options, source, game)
+    elif spec.name in ENGINES:
+        entrant = _engine(spec, options, game)
     elif spec.name in AGENTS:
         identity, agent = _configured(AGENTS[spec.name], spec.name, options)
         entrant = Entrant(name, str(spec), identity, "", agent)
@@ -130,11 +133,25 @@ def _configured(kind: type[Made], name: str, options: dict[str, str]) -> tuple[s
     return specs.identity(name, known, values), kind(**values)
 
 
-def _users_bot(spec: Spec, options: dict[str, str], source: GameSource) -> Entrant:
+def _users_bot(spec: Spec, options: dict[str, str], source: GameSource, game: Game[Any]) -> Entrant:
     file = UserFile.read(str(spec.file), spec.name)
-    bot = UserBot(host.Load(file, options, source.build))
+    bot, located = (
+        UserBot(host.Load(file, options, source.build)),
+        replace(spec, file=str(file.path)),
+    )
+    return Entrant("", str(located), bot.try_out(game), file.content_hash, bot)
+
+
+def _engine(spec: Spec, options: dict[str, str], game: Game[Any]) -> Entrant:
+    theirs = {key: options.pop(key) for key in sorted(options) if key.startswith(OPTION_PREFIX)}
+    identity, program = _configured(ENGINES[spec.name], spec.name, options)
+    engine = Engine(program, {key.removeprefix(OPTION_PREFIX): v for key, v in theirs.items()})
+    if not engine.refusal(game):
+        engine.try_out(game)
+    own = {k: v for k, v in Spec.parse(identity).options.items() if k not in ("dir", "startup")}
+    located = replace(spec, options=spec.options | {"dir": engine.launch.folder})
     return Entrant(
-        "", str(replace(spec, file=str(file.path))), bot.try_out(), file.content_hash, bot
+        "", str(located), str(Spec(spec.name, own | theirs)), engine.content_hash(), engine
     )
 
 
@@ -147,7 +164,7 @@ def _trained(spec: Spec, options: dict[str, str], source: GameSource, game: Game
             raise InputError(f"{spec.name} is a learner: enter the folder that `arena train` fills")
         if folder.name != spec.name:
             raise InputError(f"{spec.name} is not the folder of a training run")
-        raise unknown("agent", spec.name, AGENTS)
+        raise unknown("agent", spec.name, [*AGENTS, *ENGINES])
     run = checkpoints.read_settings(folder)
     entrant = trained_entrant(folder, run, options, spec.name)
     if (run.game, run.rules) != (source.identity, source.rules(game)):

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from arena.api.results import export as export
     from arena.api.results import ratings as ratings
     from arena.api.results import read_games as read_games
+    from arena.api.serving.start import serve as serve
     from arena.api.tables import review as review
     from arena.api.tournaments import resume as resume
     from arena.api.tournaments import tournament as tournament
@@ -45,6 +46,7 @@ _EXPORTS = {
     "api.checks": "Check check",
     "api.listing": "list_agents list_games",
     "api.results": "export ratings read_games",
+    "api.serving.start": "serve",
     "api.tables": "review",
     "api.tournaments": "resume tournament",
     "api.training": "train",

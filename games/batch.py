@@ -41,6 +41,8 @@ class Batch:
         self.game, self.size = game, size
         self.states = States(game, size)
         self.seeds = np.zeros(size, np.int64)
+        self.starts = np.full(size, "", object)
+        """What each game was set up from, if not from the usual start."""
         sizes = np.array([bounds.low.size for bounds in game.action_bounds])
         self._controls: NDArray[np.bool_] = np.arange(game.mask_width) < sizes[:, None]
         self.log = Log(
@@ -57,6 +59,7 @@ class Batch:
     def reset(self, slots: Ints, seeds: Ints, opening_plies: Ints | int = 0) -> None:
         """Start new games. A seed fixes the random opening and the draws of chance."""
         self.states.restart(slots)
+        self.starts[slots] = ""
         self.seeds[slots], openings = seeds, np.full(len(slots), opening_plies)
         if self.game.chance or openings.any():
             self.log.luck[slots] = streams(seeds)
@@ -66,6 +69,7 @@ class Batch:
         """Take over a position in which a seat is to move."""
         log, plies = self.log, len(position.history)
         self.states[slot], self.seeds[slot] = position.state, position.seed
+        self.starts[slot] = position.start
         log.actions[slot, :plies], log.movers[slot, :plies] = position.history, position.movers
         log.seat[slot], log.plies[slot], log.returns[slot] = position.seat, plies, position.returns
 
@@ -73,7 +77,7 @@ class Batch:
         """Fill the first slots with copies of these games."""
         count, plies = len(slots), source.log.plies[slots].max(initial=0)
         self.states.take(source.states, slots)
-        self.seeds[:count] = source.seeds[slots]
+        self.seeds[:count], self.starts[:count] = source.seeds[slots], source.starts[slots]
         for name, mine, theirs in zip(Log._fields, self.log, source.log, strict=True):
             played = (slice(plies),) if name in ("actions", "movers") else ()
             mine[:count, *played] = theirs[slots, *played]
@@ -148,7 +152,8 @@ class Batch:
 
     def position(self, slot: int) -> Position:
         """The game so far, with all its secrets."""
-        position, plies = Position(self.game, int(self.seeds[slot])), self.log.plies[slot]
+        position = Position(self.game, int(self.seeds[slot]), self.starts[slot])
+        plies = self.log.plies[slot]
         position.state, position.history = (
             self.states[slot],
             self.log.actions[slot, :plies].tolist(),

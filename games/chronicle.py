@@ -33,8 +33,8 @@ class Outlook:
 
 
 class Chronicle:
-    def __init__(self, game: Game[Any], seed: int) -> None:
-        self.game, self.position = game, Position(game, seed)
+    def __init__(self, game: Game[Any], seed: int, start: str = "") -> None:
+        self.game, self.position = game, Position(game, seed, start)
         self.moves: list[Move] = []
         self._witnessed: list[list[Move]] = [[] for _ in range(game.seats)]
 

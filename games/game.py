@@ -43,6 +43,7 @@ RULES = (
     "heuristic",
     "random_action",
     "playout",
+    "spelling",
 )
 """The methods that compiled code calls. The others always run in Python."""
 
@@ -93,6 +94,8 @@ class Game(Generic[State]):
     """The referee ends a game here, with the returns so far. Chance's moves count."""
     opening_plies: int = 2
     """Random plies to start from, if the game is deterministic and between opponents."""
+    annotated: bool = False
+    """Whether a stored game keeps its `ending`, and each move's time and evaluation."""
     version: int = 1
     """Raised whenever a change to the rules makes old results incomparable."""
     compiled: bool = False
@@ -105,6 +108,10 @@ class Game(Generic[State]):
 
     def start(self) -> State:
         """A new state, before any move. It runs in Python even if the game is compiled."""
+        raise NotImplementedError
+
+    def set_up(self, text: str) -> State:
+        """A state to start from instead, in a game that has a notation for those, such as FEN."""
         raise NotImplementedError
 
     def seed(self, state: State, seed: int) -> None:
@@ -234,7 +241,7 @@ class Game(Generic[State]):
         return twin
 
     def key(self, state: State) -> int:
-        """A hash that tells states apart."""
+        """A hash that tells states apart. A compiled game's own is compiled too."""
         return digest(pickle.dumps(state))
 
     def move_buffer(self) -> Buffer:
@@ -252,6 +259,21 @@ class Game(Generic[State]):
     def move_text(self, state: State, action: int) -> str:
         """The notation of an action, for games where it depends on the position."""
         return self.action_name(action)
+
+    def spelling(self, state: State, action: int) -> int:
+        """A number from which `spelled` gives `move_text`, so that compiled code can transcribe."""
+        return action
+
+    def spelled(self, code: int) -> str:
+        return self.action_name(code)
+
+    def meanings(self, state: State, text: str) -> list[int] | None:
+        """The legal actions that `text` could mean, or None to match it with their notation."""
+        return None
+
+    def ending(self, state: State) -> str:
+        """How the rules ended the game, such as "checkmate", if there is more to say than that."""
+        return ""
 
     def text(self, state: State, seat: int) -> str:
         """The position as the seat sees it."""

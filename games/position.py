@@ -13,9 +13,10 @@ from arena.games.game import CHANCE, OVER, Game
 class Position:
     """A playable world. It runs the rules interpreted, so it never waits for the compiler."""
 
-    def __init__(self, game: Game[Any], seed: int = 0) -> None:
-        self.game, self.seed = game, seed
-        self.state = game.start()
+    def __init__(self, game: Game[Any], seed: int = 0, start: str = "") -> None:
+        """`start` is for the game's `set_up`, such as a FEN."""
+        self.game, self.seed, self.start = game, seed, start
+        self.state = game.set_up(start) if start else game.start()
         self.history: list[int] = []
         self.movers: list[int] = []
         """Who played each action of the history."""
@@ -57,7 +58,7 @@ class Position:
     def copy(self) -> Self:
         twin = object.__new__(type(self))
         twin.game, twin.seed, twin.state = self.game, self.seed, self.game.copy(self.state)
-        twin.history, twin.movers = self.history[:], self.movers[:]
+        twin.start, twin.history, twin.movers = self.start, self.history[:], self.movers[:]
         return twin
 
     def play(self, action: int) -> None:
@@ -73,7 +74,7 @@ class Position:
 
     def seen_by(self, seat: int) -> list[int]:
         """The actions of the history that the seat played or saw."""
-        replay, seen = Position(self.game, self.seed), []
+        replay, seen = Position(self.game, self.seed, self.start), []
         for action, mover in zip(self.history, self.movers, strict=True):
             if mover == seat or self.game.perceive(replay.state, action, seat) == action:
                 seen.append(action)
@@ -89,10 +90,12 @@ class Position:
             raise IllegalMoveError(f"{text!r} comes after the end of the game")
         if self.game.continuous:
             return controls.parse(text)
+        if len(meant := self.game.meanings(self.state, text) or []) == 1:
+            return meant[0]
         names = {action: self.move_text(action) for action in self.legal_actions}
         for form in (word, _squeezed, _folded):
             typed = form(text)
-            if found := [action for action, name in names.items() if form(name) == typed]:
+            if found := meant or [action for action, name in names.items() if form(name) == typed]:
                 break
         found = found or [action for action in names if typed == f"#{action}"]
         if len(found) == 1:
@@ -108,7 +111,11 @@ class Position:
             raise AmbiguousMoveError(f"{text!r} is ambiguous; it may mean: {_some(begun)}")
         # Notation that depends on the position cannot be listed, so only its letters are checked.
         letters = set("".join(map(_folded, names.values())) + "abcdefgh0123456789")
-        if is_known or (game.defines("move_text") and typed and set(typed) <= letters):
+        if game.defines("meanings"):
+            is_known = game.meanings(self.state, text) is not None
+        elif game.defines("move_text"):
+            is_known = bool(typed) and set(typed) <= letters
+        if is_known:
             raise IllegalMoveError(f"{text!r} is not legal here; legal moves: {legal}")
         raise UnknownMoveError(f"{text!r} is not a move of this game; legal moves: {legal}")
 

@@ -18,6 +18,7 @@ from arena.games.arcade.pong import Pong
 from arena.games.arcade.seaquest import Seaquest
 from arena.games.arcade.space_invaders import SpaceInvaders
 from arena.games.board.breakthrough import Breakthrough
+from arena.games.board.go import Go
 from arena.games.board.hex import Hex
 from arena.games.board.in_a_row import ConnectFour, TicTacToe
 from arena.games.board.kalah import Kalah
@@ -27,6 +28,7 @@ from arena.games.cards.goofspiel import Goofspiel
 from arena.games.cards.hearts import Hearts
 from arena.games.cards.liars_dice import LiarsDice
 from arena.games.cards.poker import KuhnPoker, LeducPoker
+from arena.games.chess.rules import Chess
 from arena.games.contract import verify_declarations
 from arena.games.errors import InputError, RulesError, RunError, summary, unknown
 from arena.games.game import Game
@@ -43,6 +45,8 @@ GAMES: dict[str, type[Game[Any]]] = {
     "hex": Hex,
     "breakthrough": Breakthrough,
     "kalah": Kalah,
+    "chess": Chess,
+    "go": Go,
     "kuhn_poker": KuhnPoker,
     "leduc_poker": LeducPoker,
     "liars_dice": LiarsDice,

@@ -16,31 +16,33 @@ _MAX_TASK_GAMES = 8192
 class Pacer:
     """Sizes tasks by how long each entrant's games have taken. Results do not depend on it."""
 
-    def __init__(self, schedule: Schedule, widths: Ints, workers: int) -> None:
+    def __init__(self, widths: Ints, workers: int) -> None:
         """`widths` is [entrants, 2]: the most games that each takes at once, and the ideal."""
-        self._schedule, self._widths, self._workers = schedule, widths, workers
+        self._widths, self._workers, self._size = widths, workers, 1
         self._costs = np.full(len(widths), _TASK_SECONDS)
         """Seconds that an entrant adds to a game; assumed high until measured."""
 
-    def tasks(self, rounds: Ints, ids: Ints) -> Iterator[Fixtures]:
-        size, done = self._schedule.size, 0
+    def tasks(self, schedule: Schedule, rounds: Ints, ids: Ints) -> Iterator[Fixtures]:
+        size = self._size = schedule.size
+        done = 0
         while done < len(rounds):
             fair_share = -(-(len(rounds) - done) // self._workers)
             ahead = rounds[done : done + min(fair_share, _MAX_TASK_GAMES // size)]
-            entrants = self._schedule.entrants(ahead)
+            entrants = schedule.entrants(ahead)
             seconds = size * self._costs[entrants].sum(axis=1).cumsum()
             count = max(1, int(np.searchsorted(seconds, _TASK_SECONDS)))
             # A net is worth a longer wait, as it takes many games in little more time than one.
             most, ideal = self._widths[entrants[:count]].T
             batched = np.minimum(most.min(axis=0), ideal.max(axis=0)).max() // size
             count = max(count, min(int(batched), len(ahead)))
-            yield self._schedule.fixtures(ahead[:count], ids[done * size : (done + count) * size])
+            yield schedule.fixtures(ahead[:count], ids[done * size : (done + count) * size])
             done += count
 
-    def observe(self, report: Report) -> None:
+    def observed(self, report: Report) -> Report:
         players, thinking = report.fixtures.players.ravel(), report.records.seconds.ravel()
         spent = thinking + max(0.0, report.seconds - float(thinking.sum())) / len(thinking)
         seats = np.bincount(players, minlength=len(self._costs))
         seen = seats > 0
         per_seat = np.bincount(players, spent, len(self._costs))[seen] / seats[seen]
-        self._costs[seen] = per_seat * report.fixtures.players.shape[1] / self._schedule.size
+        self._costs[seen] = per_seat * report.fixtures.players.shape[1] / self._size
+        return report

@@ -1,52 +1,47 @@
 """Checks what a tournament is asked to be, and squares it with what its file already holds."""
 
+import functools
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Annotated, Any
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from arena.agents.agent import DEFAULT_TIMEOUT
+from arena.agents.clock import LONGEST, TimeControl
 from arena.agents.registry import Entrant, find_entrants
-from arena.games import specs
 from arena.games.batch import Ints
 from arena.games.errors import InputError, unknown
 from arena.games.game import Game
 from arena.games.registry import GameSource, find_game
-from arena.games.specs import Option
+from arena.leagues.adjudication import Draw, Resign
+from arena.leagues.book import Book
+from arena.leagues.conditions import Conditions
+from arena.leagues.formats.adaptive import Adaptive
+from arena.leagues.formats.format import Format, Gauntlet, RoundRobin
+from arena.leagues.formats.knockout import Knockout
+from arena.leagues.formats.swiss import Swiss
+from arena.leagues.ratings.results import Run
 from arena.leagues.records import action_type
-from arena.leagues.schedule import FORMATS, MAX_ENTRANTS, MAX_GAMES, Schedule
+from arena.leagues.request import Request
+from arena.leagues.schedule import MAX_ENTRANTS, MAX_GAMES, Field, verify_size
 from arena.leagues.store import Settings, StoredEntrant
 from arena.leagues.workers import Brief
 
-DEFAULT_GAMES = 100
+FORMATS: dict[str, type[Format]] = {
+    "round-robin": RoundRobin,
+    "gauntlet": Gauntlet,
+    "swiss": Swiss,
+    "knockout": Knockout,
+    "adaptive": Adaptive,
+}
+DEFAULT_GAMES, OPEN_ENDED_GAMES = 100, 200_000
 LEAGUE_FORMAT = "league"
-_FIXED = ("game", "rules", "seed", "openings", "format", "timeout")
+_FIXED = "game rules seed openings format tc timeout margin resign draw sprt sprt_model"
 """Settings that a results file keeps once it holds a game."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Request:
-    """The numbers that commands take. None stands for the stored setting, or else the default."""
-
-    games: Annotated[int | None, Option("", 1, MAX_GAMES)] = None
-    seed: Annotated[int | None, Option("", 0, 2**63 - 1)] = None
-    openings: Annotated[int | None, Option("", 0, 1000)] = None
-    timeout: Annotated[float | None, Option("", 0.001, 86_400)] = None
-    format: str | None = None
-    workers: Annotated[int | None, Option("", 1, 1024)] = None
-    samples: Annotated[int | None, Option("", 1, 10**6)] = None
-
-    @classmethod
-    def checked(cls, **given: object) -> "Request":
-        if str(given.get("openings")).lower() == "none" and given.get("openings") is not None:
-            given["openings"] = 0
-        values = {name: value for name, value in given.items() if value is not None}
-        request = cls(**specs.resolve("the", specs.parameters(cls), values))
-        if request.format is not None and request.format not in FORMATS:
-            raise unknown("format", request.format, FORMATS)
-        return request
 
 
 @dataclass(frozen=True)
@@ -54,7 +49,8 @@ class Plan:
     settings: Settings
     entrants: list[StoredEntrant]
     """By number: those already stored, then newcomers."""
-    schedule: Schedule
+    format: Format
+    book: Book | None
     brief: Brief
     widths: Ints
     """By number, as `Pacer` takes them."""
@@ -64,6 +60,8 @@ class Planner:
     """Does the slow checks once, so that a plan can be made again when the file is locked."""
 
     def __init__(self, game: str, agents: Sequence[str], request: Request) -> None:
+        if request.format is not None and request.format not in FORMATS:
+            raise unknown("format", request.format, FORMATS)
         self.source, self._request = find_game(game), request
         self._game = self.source.build()
         least = min(2, self._game.sides)
@@ -75,43 +73,50 @@ class Planner:
         if request.openings and not self._game.copyable:
             raise InputError(f"{self.source.identity} cannot be copied, so it takes no openings")
         self._entrants = find_entrants(agents, self.source, self._game)
+        self._book = functools.cache(lambda path, seed: Book(Path(path), self._game, seed))
 
     def plan(self, old: Settings | None, stored: Sequence[StoredEntrant]) -> Plan:
         if old:
             verify_tournament(old)
-        listed = [entrant.name for entrant in self._entrants]
-        settings = new_settings(self.source, self._game, self._request, old, listed)
-        for name in _FIXED if old else ():
-            was, now = getattr(old, name), getattr(settings, name)
-            if was != now:
-                raise InputError(
-                    f"the results file has {name} {was}, not {now}; "
-                    "keep that or choose another --out"
-                )
+        game, listed = self._game, [entrant.name for entrant in self._entrants]
+        settings = new_settings(self.source, game, self._request, old, listed)
+        with self.source.blamed():
+            book = self._book(settings.book, settings.seed) if settings.book else None
+        settings = replace(settings, book_hash=book.content_hash if book else "")
+        if old:
+            _verify_kept(old, settings)
         enrolled = enrol(stored, self._entrants)
         if len(enrolled) > MAX_ENTRANTS:
             raise InputError(f"a results file holds at most {MAX_ENTRANTS} entrants")
+        _verify_fit(settings, game, len(enrolled))
         numbers = {entrant.name: number for number, entrant in enumerate(enrolled)}
         playing = {numbers[entrant.name]: entrant for entrant in self._entrants}
-        names = {number: entrant.name for number, entrant in playing.items()}
-        schedule = Schedule(self._game, names, settings.format, settings.games, settings.seed)
-        brief = Brief(self.source, playing, settings.openings, settings.timeout)
+        field = Field(game.team_of, {n: one.name for n, one in playing.items()}, settings.seed)
+        format = FORMATS[settings.format](
+            field, settings, Run.of(settings, list(numbers), Counter())
+        )
+        verify_size(format.games)
         widths = np.ones((len(enrolled), 2), np.int64)
-        for number, entrant in playing.items():
-            widths[number] = entrant.agent.width(self._game), entrant.agent.ideal_width(self._game)
-        return Plan(settings, enrolled, schedule, brief, widths)
+        for number, entrant in () if settings.tc else playing.items():
+            widths[number] = entrant.agent.width(game), entrant.agent.ideal_width(game)
+        brief = Brief(self.source, playing, conditions_of(settings))
+        return Plan(settings, enrolled, format, book, brief, widths)
 
 
 def new_settings(
     source: GameSource, game: Game[Any], request: Request, old: Settings | None, names: list[str]
 ) -> Settings:
+    most = min(OPEN_ENDED_GAMES, MAX_GAMES // max(1, math.comb(len(names), 2)) // 2 * 2)
     defaults = {
-        "games": DEFAULT_GAMES,
+        "games": most if request.sprt or request.precision else DEFAULT_GAMES,
         "seed": 0,
         "openings": default_openings(game),
-        "timeout": DEFAULT_TIMEOUT,
+        "timeout": LONGEST if request.tc else DEFAULT_TIMEOUT,
         "format": "round-robin",
-    }
+        "book": "",
+        "margin": 0.0,
+        "sprt_model": "normalized",
+    } | dict.fromkeys(("tc", "resign", "draw", "sprt", "stages", "precision"))
     chosen: dict[str, Any] = {}
     for name, default in defaults.items():
         asked = getattr(request, name)
@@ -127,6 +132,17 @@ def new_settings(
         action_type=action_type(game.actions).str,
         entrants=names,
         **chosen,
+    )
+
+
+def conditions_of(settings: Settings) -> Conditions:
+    return Conditions(
+        settings.openings,
+        settings.timeout,
+        TimeControl.parse(settings.tc) if settings.tc else None,
+        settings.margin,
+        Resign(*settings.resign) if settings.resign else None,
+        Draw(*settings.draw) if settings.draw else None,
     )
 
 
@@ -146,24 +162,47 @@ def verify_tournament(settings: Settings) -> None:
         raise InputError("these results belong to a training run, which alone may add to them")
 
 
-def verify_anchors(anchors: Mapping[str, float], names: Sequence[str]) -> None:
-    for name, elo in anchors.items():
-        if name not in names:
-            raise unknown("anchor", name, names)
-        if not isinstance(elo, int | float) or not math.isfinite(elo) or abs(elo) > 100_000:
-            raise InputError(f"the anchor {name} needs an Elo within ±100,000, not {elo!r}")
-
-
 def default_openings(game: Game[Any]) -> int:
     opposed = game.sides > 1
     return game.opening_plies if opposed and game.deterministic and not game.secrecy else 0
+
+
+def _verify_kept(old: Settings, new: Settings) -> None:
+    advice = "keep that or choose another --out"
+    if old.book_hash != new.book_hash:
+        was = f"the book {old.book}, as it then was" if old.book else f"{old.openings} random plies"
+        raise InputError(f"the results file has its openings from {was}; {advice}")
+    lead = ("entrants",) if old.sprt else ()
+    for name in (*_FIXED.split(), *FORMATS[old.format].fixed, *lead):
+        if (was := getattr(old, name)) != (now := getattr(new, name)):
+            raise InputError(f"the results file has {name} {was or 'none'}, not {now}; {advice}")
+
+
+def _verify_fit(settings: Settings, game: Game[Any], entrants: int) -> None:
+    """Refuse settings that would do nothing, or do not suit the game."""
+    is_paired, is_duel = FORMATS[settings.format].is_paired, game.seats == 2 and not game.scored
+    for is_wrong, problem in (
+        (is_paired and game.sides == 1, f"{settings.format} needs a game with opponents"),
+        (settings.stages and settings.format != "swiss", "stages needs --format swiss"),
+        (settings.precision and settings.format != "adaptive", "precision needs --format adaptive"),
+        (settings.margin and not settings.tc, "margin needs a time control, from --tc"),
+        (settings.sprt_model != "normalized" and not settings.sprt, "sprt_model needs --sprt"),
+        (settings.sprt and entrants != 2, f"sprt compares two entrants, not {entrants}"),
+        (settings.sprt and is_paired, f"sprt takes no format, such as {settings.format}"),
+        (
+            (settings.resign or settings.draw) and not is_duel,
+            "adjudication needs a game for two that is won, drawn or lost",
+        ),
+    ):
+        if is_wrong:
+            raise InputError(problem)
 
 
 def _verify_unchanged(stored: StoredEntrant | None, entrant: Entrant) -> None:
     if stored and stored.identity != entrant.identity:
         change = f"is {stored.identity} in the results file, not {entrant.identity}"
     elif stored and stored.content_hash != entrant.content_hash:
-        change = "has been edited or trained since its games were stored"
+        change = "has been edited, rebuilt or trained since its games were stored"
     else:
         return
     raise InputError(

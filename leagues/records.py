@@ -9,8 +9,11 @@ from numpy.typing import NDArray
 from arena.games.batch import Ints
 
 NOBODY = -1
-FINISHED, PLY_LIMIT = "finished", "ply limit"
-"""Reasons for a game to end. The others begin with "forfeit: "."""
+FINISHED, PLY_LIMIT, ADJUDICATION = "finished", "ply limit", "adjudication"
+"""Reasons for a game to end. Besides "resignation", the others begin with "forfeit: "."""
+OUT_OF_TIME = "timeout: out of time"
+UNSEATED = -1
+"""The pairing of an imported game that does not say who had which seat."""
 
 
 class Fixtures(NamedTuple):
@@ -55,6 +58,11 @@ class Records(NamedTuple):
     """Bytes: little-endian integers of the run's action type."""
     moves: NDArray[np.object_]
     """Notation, with a space between moves."""
+    start: NDArray[np.object_]
+    """What the game was set up from, or ""."""
+    ending: NDArray[np.object_]
+    notes: NDArray[np.object_]
+    """Bytes, from a `Scoresheet`."""
 
 
 Table = TypeVar("Table", bound=tuple[NDArray[Any], ...])

@@ -1,23 +1,49 @@
 """Plays fixtures in batches, checks every move, and turns a player's failure into a forfeit."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.agents.agent import ForfeitError, Player, Views
+from arena.agents.agent import Decisions, ForfeitError, Player, ResignationError, Views
+from arena.agents.clock import Clocks, Limits
 from arena.agents.registry import Entrant
+from arena.games import centipawns
 from arena.games.batch import Batch, Ints
 from arena.games.contract import verify_returns
-from arena.games.game import Game
+from arena.games.game import OVER, Game
+from arena.games.position import Position
 from arena.games.rng import digest, mix
-from arena.leagues.records import FINISHED, NOBODY, PLY_LIMIT, Fixtures, Records, join, take
+from arena.leagues.adjudication import Adjudicator
+from arena.leagues.book import Opening
+from arena.leagues.conditions import Conditions
+from arena.leagues.records import (
+    ADJUDICATION,
+    FINISHED,
+    NOBODY,
+    OUT_OF_TIME,
+    PLY_LIMIT,
+    Fixtures,
+    Records,
+    join,
+    take,
+)
+from arena.leagues.scoresheet import Scoresheet
 from arena.leagues.transcript import Transcriber
 
 _KEPT_PLAYERS = 32
 """Players hold trees and processes, so only the most recently used are kept between batches."""
+
+
+class Ruling(NamedTuple):
+    """The end of a game that its rules did not finish."""
+
+    loser: int
+    """A seat, or NOBODY in a draw."""
+    reason: str
+    is_forfeit: bool = False
 
 
 class Play(NamedTuple):
@@ -27,20 +53,27 @@ class Play(NamedTuple):
     players: dict[int, Player]
     opening: Ints
     seconds: NDArray[np.float64]
-    forfeits: dict[int, tuple[int, str]]
-    """By slot: the seat and the reason."""
+    rulings: dict[int, Ruling]
+    """By slot."""
+    clocks: Clocks | None
+    """Under a time control, a batch is one game."""
+    sheet: Scoresheet
+    adjudicator: Adjudicator | None
 
 
 class Referee:
     def __init__(
-        self, game: Game[Any], entrants: Mapping[int, Entrant], opening: int, timeout: float
+        self, game: Game[Any], entrants: Mapping[int, Entrant], conditions: Conditions
     ) -> None:
-        self._game, self._entrants = game, entrants
-        self._opening, self._timeout = opening, timeout
+        self._game, self._conditions = game, conditions
+        self._agents = {number: entrant.agent for number, entrant in entrants.items()}
         self._widths, self._name_hashes = np.ones((2, max(entrants) + 1), np.int64)
         for number, entrant in entrants.items():
-            self._widths[number] = entrant.agent.width(game)
             self._name_hashes[number] = digest(entrant.name.encode())
+            if conditions.control:
+                self._agents[number] = entrant.agent.clocked()
+            else:
+                self._widths[number] = entrant.agent.width(game)
         self.batch = Batch(game, int(self._widths.max()))
         self._transcriber = Transcriber(game)
         self._players: dict[int, Player] = {}
@@ -48,17 +81,18 @@ class Referee:
     def warm_up(self, start: int = 0) -> None:
         """Compile all that play needs. Workers `start` at different parts, to share the work."""
         none = np.zeros(0, np.int64)
-        kinds = {type(entrant.agent): number for number, entrant in self._entrants.items()}
-        parts = [*kinds.values(), None]
+        kinds = {type(agent): number for number, agent in self._agents.items()}
+        parts = [*(self._agents if self._conditions.control else kinds.values()), None]
         for part in parts[::-1] if start % 2 else parts:
             if part is None:
                 self.batch.reset(none, none)
                 self.batch.step(none, none)
             else:
-                self._player(part).act(Views(self.batch, none))
+                self._player(part).act(Views(self.batch, none, limits=Limits(seconds=1e-6)))
+                self._dismiss()
 
-    def play(self, fixtures: Fixtures) -> Records:
-        """Each batch is as wide as its narrowest player allows."""
+    def play(self, fixtures: Fixtures, openings: Sequence[Opening] = ()) -> Records:
+        """Each batch is as wide as its narrowest player allows. `openings` are from a book."""
         widths = self._widths[fixtures.players].min(axis=1)
         order = np.lexsort((fixtures.pairing, widths))
         parts, done = [], 0
@@ -66,10 +100,10 @@ class Referee:
             width = widths[order[done]]
             rows = order[done : done + width]
             rows = rows[widths[rows] == width]
-            parts.append(self._play_batch(take(fixtures, rows)))
+            lines = [openings[row] for row in rows] if openings else ()
+            parts.append(self._play_batch(self.begin(take(fixtures, rows), lines)))
             done += len(rows)
-            for number in list(self._players)[:-_KEPT_PLAYERS]:
-                self._players.pop(number).close()
+            self._dismiss()
         return take(join(parts), order.argsort())
 
     def close(self) -> None:
@@ -77,77 +111,142 @@ class Referee:
             self._players.popitem()[1].close()
 
     def _player(self, number: int) -> Player:
-        player = self._players.pop(number, None) or self._entrants[number].agent.player(self._game)
+        player = self._players.pop(number, None) or self._agents[number].player(self._game)
         self._players[number] = player
         return player
 
-    def _play_batch(self, fixtures: Fixtures) -> Records:
-        play, batch = self.begin(fixtures), self.batch
+    def _dismiss(self) -> None:
+        for number in list(self._players)[:-_KEPT_PLAYERS]:
+            self._players.pop(number).close()
+
+    def _play_batch(self, play: Play) -> Records:
+        batch = self.batch
         while len(waiting := batch.waiting()):
             seats = batch.log.seat[waiting]
-            movers = fixtures.players[waiting, seats]
+            movers = play.fixtures.players[waiting, seats]
             for number, player in play.players.items():
-                if (turn := movers == number).any():
-                    own = waiting[turn]
-                    play.seconds[own, seats[turn]] += self._ask(player, own, play.forfeits) / len(
-                        own
-                    )
+                if len(own := waiting[turn := movers == number]):
+                    play.seconds[own, seats[turn]] += self._ask(play, player, own) / len(own)
         return self.finish(play)
 
-    def begin(self, fixtures: Fixtures) -> Play:
-        slots = np.arange(len(fixtures.id))
-        self.batch.reset(slots, fixtures.seed, self._opening)
+    def begin(self, fixtures: Fixtures, openings: Sequence[Opening] = ()) -> Play:
+        game, rules, count = self._game, self._conditions, len(fixtures.id)
+        slots = np.arange(count)
+        self.batch.reset(slots, fixtures.seed, rules.opening)
+        if openings:
+            self._open(openings)
         seeds = mix(fixtures.seed, *self._name_hashes[fixtures.players.T])
         players = {number: self._player(number) for number in np.unique(fixtures.players).tolist()}
         for number, player in players.items():
             player.reset(slots, mix(seeds, self._name_hashes[number]))
-        opening = self.batch.log.plies[slots]
-        return Play(fixtures, players, opening, np.zeros(fixtures.players.shape), {})
+        return Play(
+            fixtures,
+            players,
+            self.batch.log.plies[slots],
+            np.zeros(fixtures.players.shape),
+            {},
+            Clocks(rules.control, game.seats) if rules.control else None,
+            Scoresheet(count, game.max_plies),
+            Adjudicator(rules.resign, rules.draw, count) if rules.resign or rules.draw else None,
+        )
 
     def ask(self, play: Play, entrant: int) -> float:
         """Have the entrant make one move in a lone game, and give the seconds that it took."""
-        return self._ask(play.players[entrant], np.zeros(1, np.int64), play.forfeits)
+        return self._ask(play, play.players[entrant], np.zeros(1, np.int64))
 
     def finish(self, play: Play) -> Records:
-        fixtures, _, opening, seconds, forfeits = play
-        log, count = self.batch.log, len(fixtures.id)
+        game, log, count = self._game, self.batch.log, len(play.fixtures.id)
         slots = np.arange(count)
         returns, forfeit = log.returns[slots], np.full(count, NOBODY, np.int8)
         reasons = np.array([FINISHED, PLY_LIMIT], object)[log.truncated[slots].astype(int)]
-        for slot, (seat, reason) in forfeits.items():
-            forfeit[slot], reasons[slot] = seat, f"forfeit: {reason}"
-            self._penalise(returns[slot], seat)
-        verify_returns(self._game, returns[reasons == FINISHED])
-        fingerprints, actions, moves = self._transcriber.transcribe(log, fixtures.seed)
-        times = seconds.astype(np.float32)
-        return Records(returns, forfeit, fingerprints, times, opening, reasons, actions, moves)
+        for slot, (loser, reason, is_forfeit) in play.rulings.items():
+            forfeit[slot] = loser if is_forfeit else NOBODY
+            reasons[slot] = "forfeit: " * is_forfeit + reason
+            self._award(returns[slot], loser)
+        verify_returns(game, returns[reasons == FINISHED])
+        endings = np.full(count, "", object)
+        for slot in slots[reasons == FINISHED] if game.annotated else ():
+            endings[slot] = game.ending(self.batch.states[slot])
+        fingerprints, actions, moves = self._transcriber.transcribe(self.batch, play.fixtures.seed)
+        return Records(
+            returns, forfeit, fingerprints, play.seconds.astype(np.float32), play.opening, reasons,
+            actions, moves, self.batch.starts[slots], endings, play.sheet.packed(log.plies[slots]),
+        )  # fmt: skip
 
-    def _ask(self, player: Player, slots: Ints, forfeits: dict[int, tuple[int, str]]) -> float:
+    def _open(self, openings: Sequence[Opening]) -> None:
+        played = np.full((self.batch.size, max(len(opening.actions) for opening in openings)), -1)
+        for slot, (start, actions) in enumerate(openings):
+            if start:
+                self.batch.load(slot, Position(self._game, int(self.batch.seeds[slot]), start))
+            played[slot, : len(actions)] = actions
+        self.batch.retrace(played)
+
+    def _ask(self, play: Play, player: Player, slots: Ints) -> float:
         """Get and play one move in each slot, and give the seconds that the player took."""
-        views, start = Views(self.batch, slots, self._timeout), None
+        log, rules, start = self.batch.log, self._conditions, None
+        seats, plies = log.seat[slots], log.plies[slots]
+        clock = play.clocks.reading(seats[0]) if play.clocks else None
+        time_left = clock.own + rules.margin if clock else np.inf
+        views = Views(self.batch, slots, min(rules.timeout, time_left), Limits(clock))
         try:
             player.prepare(views)
             start = time.perf_counter()
-            actions = player.act(views).actions
+            decisions = player.act(views)
+            seconds = (
+                time.perf_counter() - start if decisions.seconds is None else decisions.seconds
+            )
+            if seconds > time_left:
+                raise ForfeitError(OUT_OF_TIME)
         except ForfeitError as error:
             seconds = time.perf_counter() - start if start else 0.0
-            faults = dict.fromkeys(slots.tolist(), str(error))
-        else:
-            seconds = time.perf_counter() - start
-            legal = self.batch.step(slots, actions)
-            if legal.all():
-                return seconds
-            refused = zip(slots[~legal].tolist(), actions[~legal], strict=True)
-            faults = {slot: f"illegal move {action}" for slot, action in refused}
-        forfeits.update({slot: (self.batch.log.seat[slot], why) for slot, why in faults.items()})
-        self.batch.stop(np.array(list(faults)))
+            reason = OUT_OF_TIME if seconds > time_left else str(error)
+            is_forfeit = reason == OUT_OF_TIME or not isinstance(error, ResignationError)
+            self._rule(play, slots, seats, reason, is_forfeit)
+            return seconds
+        legal = self.batch.step(slots, decisions.actions)
+        for row in () if legal.all() else np.flatnonzero(~legal):
+            fault = f"illegal move {self._named(decisions.actions[row])}"
+            self._rule(play, slots[[row]], seats[[row]], fault, is_forfeit=True)
+        if play.clocks:
+            play.clocks.punch(seats[0], seconds)
+        if play.clocks or play.adjudicator or self._game.annotated:
+            self._annotate(play, slots, seats, plies, decisions, seconds)
         return seconds
 
-    def _penalise(self, returns: NDArray[np.float64], seat: int) -> None:
-        """The forfeiting team gets the worst return and the others the best, if finite."""
+    def _annotate(
+        self, play: Play, slots: Ints, seats: Ints, plies: Ints, found: Decisions, seconds: float
+    ) -> None:
+        scores, (low, high) = found.scores, self._game.return_range
+        if scores is None and found.values is not None and not self._game.scored:
+            scores = centipawns.scores_of(2 * (found.values - low) / (high - low) - 1)
+        left = play.clocks.left[seats[0]] if play.clocks else None
+        if scores is not None or left is not None:
+            play.sheet.note(slots, plies, seconds / len(slots), left, scores, found.depths)
+        if play.adjudicator and scores is not None:
+            is_lost, is_drawn = play.adjudicator.judge(slots, seats, scores, plies + 1)
+            is_settled = (is_lost | is_drawn) & (self.batch.log.seat[slots] != OVER)
+            losers = np.where(is_lost, seats, NOBODY)
+            self._rule(play, slots[is_settled], losers[is_settled], ADJUDICATION)
+
+    def _rule(
+        self, play: Play, slots: Ints, losers: Ints, reason: str, is_forfeit: bool = False
+    ) -> None:
+        for slot, loser in zip(slots.tolist(), losers.tolist(), strict=True):
+            play.rulings[slot] = Ruling(loser, reason, is_forfeit)
+        self.batch.stop(slots)
+
+    def _named(self, action: Any) -> str:
+        is_known = self._game.annotated and 0 <= action < self._game.actions
+        return self._game.action_name(action) if is_known else str(action)
+
+    def _award(self, returns: NDArray[np.float64], loser: int) -> None:
+        """The losing team gets the worst return and the others the best, if finite."""
         game, (low, high) = self._game, self._game.return_range
-        guilty = np.array(game.team_of) == game.team_of[seat]
+        if loser == NOBODY:
+            returns[:] = (low + high) / 2
+            return
+        lost = np.array(game.team_of) == game.team_of[loser]
         if np.isfinite(low):
-            returns[guilty] = low
+            returns[lost] = low
         if np.isfinite(high):
-            returns[~guilty] = high
+            returns[~lost] = high

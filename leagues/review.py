@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from arena.agents.advice import Adviser, Opinion
 from arena.agents.agent import ForfeitError
@@ -11,10 +11,11 @@ from arena.games.chronicle import Chronicle
 from arena.games.errors import InputError
 from arena.games.game import CHANCE, Game
 from arena.games.position import Position
-from arena.games.registry import GameSource, find_game
+from arena.games.registry import GAMES, GameSource, find_game
 from arena.games.specs import Spec
-from arena.leagues.store import Settings
+from arena.leagues.store import GameRecord, Settings
 
+Rules = TypeVar("Rules")
 _BLUNDER = 0.25
 """Of the span of returns, given away by one move."""
 
@@ -50,9 +51,17 @@ def stored_game(settings: Settings, spec: str | None) -> tuple[GameSource, Game[
     return source, game
 
 
-def moments(game: Game[Any], seed: int, actions: Sequence[int]) -> Iterator[Chronicle]:
+def own_game(settings: Settings, kind: type[Rules], format: str) -> Rules:
+    """The rules of a file's games, which must be of the kind that a format is for."""
+    spec = Spec.parse(settings.game_spec)
+    if spec.file or GAMES.get(spec.name) is not kind:
+        raise InputError(f"{format} is for {kind.__name__.lower()}, not {settings.game}; try jsonl")
+    return cast(Rules, stored_game(settings, None)[1])
+
+
+def moments(game: Game[Any], record: GameRecord, actions: Sequence[int]) -> Iterator[Chronicle]:
     """One chronicle, as it stands before each seat's move and at the end."""
-    chronicle = Chronicle(game, seed)
+    chronicle = Chronicle(game, record.seed, record.start)
     for action in actions:
         if action not in chronicle.position.legal_actions:
             raise InputError(f"move {len(chronicle.moves) + 1} of the stored game is illegal")
@@ -77,11 +86,11 @@ def worth(game: Game[Any], value: float, mover: int, seat: int) -> float | None:
 
 
 def judge(
-    game: Game[Any], adviser: Adviser, seed: int, actions: Sequence[int]
+    game: Game[Any], adviser: Adviser, record: GameRecord, actions: Sequence[int]
 ) -> Iterator[list[Verdict]]:
     """The verdicts so far, after each position. A loss may be known only some moves later."""
     turns: list[tuple[int, int, str, str, Opinion, float]] = []
-    for chronicle in moments(game, seed, actions):
+    for chronicle in moments(game, record, actions):
         position, ply = chronicle.position, len(chronicle.moves)
         if ply == len(actions):
             yield _verdicts(game, turns, actions, position.returns if position.is_over else None)

@@ -5,14 +5,13 @@ A round is one seed played by one pairing, with its entrants rotated through the
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from arena.games.batch import Ints
 from arena.games.errors import InputError
-from arena.games.game import Game
 from arena.games.rng import digest, mix
 from arena.leagues.records import Fixtures, Outcomes
 
@@ -22,61 +21,76 @@ MAX_GAMES = 20_000_000
 _TILE = 12
 
 
-def _round_robin(entrants: Sequence[int], size: int) -> Iterator[tuple[int, ...]]:
-    return itertools.combinations(entrants, size)
+class Field(NamedTuple):
+    """What stays the same for all of a tournament's schedules."""
 
+    teams: Sequence[int]
+    names: Mapping[int, str]
+    """Of the entrants who play, by their numbers, in the order listed."""
+    seed: int
 
-def _gauntlet(entrants: Sequence[int], size: int) -> Iterator[tuple[int, ...]]:
-    if size == 1:
-        return _round_robin(entrants, size)
-    return ((entrants[0], *others) for others in _round_robin(entrants[1:], size - 1))
-
-
-FORMATS: dict[str, Callable[[Sequence[int], int], Iterator[tuple[int, ...]]]] = {
-    "round-robin": _round_robin,
-    "gauntlet": _gauntlet,
-}
+    @property
+    def pairing_size(self) -> int:
+        return min(len(self.names), max(self.teams) + 1)
 
 
 class Schedule:
-    """All the rounds that a tournament asks for, numbered across pairings and then onwards."""
+    """Some pairings, and as many rounds for each. These are numbered across pairings, then on."""
 
     def __init__(
-        self, game: Game[Any], names: dict[int, str], form: str, games: int, seed: int
+        self, field: Field, pairings: Sequence[Sequence[int]], games: int, firsts: Ints | int = 0
     ) -> None:
-        self._teams, self._seed = np.array(game.team_of), seed
-        self.size = min(len(names), game.sides)
+        """`games` are for each pairing, and `firsts` are the rounds that they begin with."""
+        self._teams, self._seed, names = np.array(field.teams), field.seed, field.names
+        self.size = len(pairings[0])
         """The entrants in a pairing, and so the games in a round."""
-        pairings = list(itertools.islice(FORMATS[form](list(names), self.size), MAX_PAIRINGS + 1))
         self.rounds = len(pairings) * math.ceil(games / self.size)
-        if len(pairings) > MAX_PAIRINGS or self.rounds * self.size > MAX_GAMES:
-            raise InputError(
-                f"a run is limited to {MAX_GAMES:,} games and {MAX_PAIRINGS:,} pairings; "
-                "ask for fewer games or entrants"
-            )
+        verify_size(self.rounds * self.size, len(pairings))
         # Neighbouring pairings share entrants, so that a worker can keep their players.
-        pairings.sort(key=lambda pairing: [entrant // _TILE for entrant in pairing])
+        order = np.lexsort(np.array(pairings).T[::-1] // _TILE)
+        self._firsts = np.broadcast_to(firsts, len(pairings))[order]
         # Sorted by name, so that the order in which entrants are listed changes no game.
-        pairings = [tuple(sorted(pairing, key=names.__getitem__)) for pairing in pairings]
+        pairings = [sorted(pairings[i], key=names.__getitem__) for i in order.tolist()]
         self._entrants = np.array(pairings, np.int32)
         labels = ("\n".join(names[entrant] for entrant in pairing) for pairing in pairings)
         self._hashes = np.array([digest(label.encode()) for label in labels])
+
+    @classmethod
+    def round_robin(cls, field: Field, games: int) -> Self:
+        return cls._limited(field, itertools.combinations(field.names, field.pairing_size), games)
+
+    @classmethod
+    def gauntlet(cls, field: Field, games: int) -> Self:
+        """Only the pairings that hold the first entrant."""
+        (first, *rest), size = field.names, field.pairing_size
+        if size == 1:
+            return cls.round_robin(field, games)
+        pairings = ((first, *others) for others in itertools.combinations(rest, size - 1))
+        return cls._limited(field, pairings, games)
+
+    @classmethod
+    def _limited(cls, field: Field, pairings: Iterator[Sequence[int]], games: int) -> Self:
+        listed = list(itertools.islice(pairings, MAX_PAIRINGS + 1))
+        verify_size(0, len(listed))
+        return cls(field, listed, games)
 
     def missing(self, stored: Outcomes) -> Ints:
         """The numbers of the rounds that are not among the stored games."""
         numbers = np.arange(self.rounds)
         if not len(stored.seed):
             return numbers
-        round_, pairing = np.divmod(numbers, len(self._hashes))
-        wanted = mix(self._hashes[pairing], mix(self._seed, round_))
-        return numbers[~np.isin(wanted, mix(stored.pairing, stored.seed))]
+        return numbers[~np.isin(self._keys(), mix(stored.pairing, stored.seed))]
+
+    def rows(self, stored: Outcomes) -> Ints:
+        """Where its games are among the stored ones."""
+        return np.flatnonzero(np.isin(mix(stored.pairing, stored.seed), self._keys()))
 
     def entrants(self, rounds: Ints) -> Ints:
         """[rounds, size]"""
         return self._entrants[rounds % len(self._entrants)]  # type: ignore[return-value]
 
     def fixtures(self, rounds: Ints, ids: Ints) -> Fixtures:
-        round_, pairing = np.divmod(rounds, len(self._hashes))
+        round_, pairing = self._places(rounds)
         seeds, circle = mix(self._seed, round_), self._entrants[pairing]
         if self.size > 2:  # Rotation keeps neighbours, so each round seats them in a new order.
             order = mix(seeds[:, None], np.arange(self.size)).argsort()
@@ -86,3 +100,20 @@ class Schedule:
             [self._hashes[pairing], round_, seeds], self.size, axis=1
         )
         return Fixtures(ids, pairings, round_, seeds, circle[:, places].reshape(len(ids), -1))
+
+    def _places(self, rounds: Ints) -> tuple[Ints, Ints]:
+        """The tournament's number for each round, and its pairing."""
+        later, pairing = np.divmod(rounds, len(self._hashes))
+        return self._firsts[pairing] + later, pairing
+
+    def _keys(self) -> Ints:
+        round_, pairing = self._places(np.arange(self.rounds))
+        return mix(self._hashes[pairing], mix(self._seed, round_))
+
+
+def verify_size(games: int, pairings: int = 0) -> None:
+    if pairings > MAX_PAIRINGS or games > MAX_GAMES:
+        raise InputError(
+            f"a run is limited to {MAX_GAMES:,} games and {MAX_PAIRINGS:,} pairings; "
+            "ask for fewer games or entrants"
+        )

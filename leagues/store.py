@@ -16,9 +16,10 @@ from numpy.typing import NDArray
 from arena.games.batch import Ints
 from arena.games.errors import InputError, RunError
 from arena.leagues.records import FINISHED, Fixtures, Outcomes, Records, blank_outcomes, join
+from arena.leagues.scoresheet import Note, unpacked
 
 FORMAT_VERSION = 1
-_APPLICATION_ID = b"ARNA"
+_MAGIC, _APPLICATION_ID = b"SQLite format 3\0", b"ARNA"
 _ROWS_A_STATEMENT = 64
 _PAGE = 20_000
 """Rows read in one transaction. A reader holds up a running tournament for no longer."""
@@ -32,7 +33,7 @@ _SCHEMA = (
     """CREATE TABLE games (
         id INTEGER PRIMARY KEY, pairing INTEGER, round INTEGER, seed INTEGER, players BLOB,
         returns BLOB, forfeit INTEGER, fingerprint INTEGER, seconds BLOB, opening INTEGER,
-        reason TEXT, actions BLOB, moves TEXT)""",
+        reason TEXT, actions BLOB, moves TEXT, start TEXT, ending TEXT, notes BLOB)""",
     f"CREATE INDEX incidents ON games (reason) WHERE reason != '{FINISHED}'",
 )
 _ADJOURNED = "CREATE TABLE IF NOT EXISTS adjourned (players TEXT PRIMARY KEY, game TEXT NOT NULL)"
@@ -58,6 +59,17 @@ class Settings:
     """For each pairing, as last asked."""
     entrants: list[str]
     """By name, as last asked."""
+    book: str
+    """The path of the opening book, or ""."""
+    tc: str | None
+    margin: float
+    resign: list[int] | None
+    draw: list[int] | None
+    sprt: list[float] | None
+    sprt_model: str
+    stages: int | None
+    precision: float | None
+    book_hash: str = ""
 
 
 class StoredEntrant(NamedTuple):
@@ -82,6 +94,22 @@ class GameRecord:
     seed: int
     opening: int
     """How many of the moves were played before the entrants took over."""
+    start: str
+    """What the game was set up from, such as a FEN; or "" for its usual start."""
+    ending: str
+    """More of how the rules ended it, such as "checkmate" or "B+3.5"."""
+    notes: list[Note]
+    """One for each move, or none."""
+
+
+def is_database(path: Path) -> bool:
+    """Or else it may be text. What cannot be read counts as one, which `Store` then refuses."""
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return file.read(len(_MAGIC)) in (_MAGIC, b"") and path.suffix.lower() not in (
+            ".pgn",
+            ".csv",
+        )
+    return True
 
 
 def _verify_ours(path: Path) -> None:
@@ -91,7 +119,7 @@ def _verify_ours(path: Path) -> None:
             header = file.read(100)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    if header and (not header.startswith(b"SQLite format 3\0") or header[68:72] != _APPLICATION_ID):
+    if header and (not header.startswith(_MAGIC) or header[68:72] != _APPLICATION_ID):
         raise InputError(f"{path} is not an Arena results file")
     if int.from_bytes(header[60:64]) > FORMAT_VERSION:
         raise InputError(f"{path} was written by a newer version of Arena; upgrade to open it")
@@ -122,7 +150,12 @@ class Store:
         if self.is_blank():
             raise InputError(f"{self.path} holds no tournament")
         rows = self._read("SELECT name, value FROM settings")
-        return Settings(**{name: json.loads(value) for name, value in rows})
+        try:
+            return Settings(**{name: json.loads(value) for name, value in rows})
+        except (TypeError, ValueError):
+            raise InputError(
+                f"cannot read {self.path}: its settings are not this version's"
+            ) from None
 
     def entrants(self) -> list[StoredEntrant]:
         """In the order of their numbers."""
@@ -144,14 +177,16 @@ class Store:
     def games(self, ids: Sequence[int] | None = None) -> Iterator[GameRecord]:
         """All, or those of a few ids that exist."""
         seats = len(self.settings().teams)
-        columns = "players, moves, returns, reason, forfeit, round, seed, opening"
+        columns = (
+            "players, moves, returns, reason, forfeit, round, seed, opening, start, ending, notes"
+        )
         chosen = f"SELECT id, {columns} FROM games WHERE id IN ({', '.join('?' * len(ids or ()))})"
         for page in self._pages(columns) if ids is None else [self._read(chosen, *ids)]:
             names = np.array([entrant.name for entrant in self.entrants()], object)
             players = names[_unpack([row[1] for row in page], "<i4", seats)].tolist()
             returns = _unpack([row[3] for row in page], "<f8", seats).tolist()
             for i, (id_, _, moves, _, reason, forfeit, *rest) in enumerate(page):
-                forfeit = forfeit if forfeit >= 0 else None
+                forfeit, rest[-1] = forfeit if forfeit >= 0 else None, unpacked(rest[-1])
                 yield GameRecord(id_, players[i], moves.split(), returns[i], reason, forfeit, *rest)
 
     def actions(self, id_: int) -> list[int]:

@@ -1,20 +1,24 @@
 """Runs a tournament into a results file, going on from whatever the file already holds."""
 
+import itertools
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from arena.games.batch import Ints
 from arena.games.process import cores
 from arena.leagues.lock import locked
 from arena.leagues.pacing import Pacer
-from arena.leagues.plan import Plan, Planner, verify_anchors
-from arena.leagues.ratings.results import Results, Run
-from arena.leagues.records import blank_outcomes, outcomes_of, put, take
+from arena.leagues.plan import Plan, Planner
+from arena.leagues.ratings.results import Results, verify_anchors
+from arena.leagues.records import Outcomes, blank_outcomes, outcomes_of, put, take
+from arena.leagues.schedule import Schedule
+from arena.leagues.sequential import SequentialTest
 from arena.leagues.store import Store
-from arena.leagues.workers import Workers
+from arena.leagues.workers import Report, Workers
 
 
 @dataclass(frozen=True)
@@ -24,8 +28,11 @@ class Progress:
     out: Path
     done: int
     total: int
+    """At most, if the run may stop early."""
     results: Callable[[], Results]
     """Rates the games so far. That takes time, so it is not done unasked."""
+    llr: float | None = None
+    """Under SPRT."""
 
 
 def run_tournament(
@@ -44,46 +51,72 @@ def run_tournament(
 class _Tournament:
     def __init__(self, plan: Plan, out: Path, anchors: Mapping[str, float]) -> None:
         self._plan, self._out, self._anchors = plan, out, anchors
-        ids, stored = np.zeros(0, np.int64), blank_outcomes(0, len(plan.settings.teams))
+        self._ids, self._outcomes = (
+            np.zeros(0, np.int64),
+            blank_outcomes(0, len(plan.settings.teams)),
+        )
         if out.exists():
             with Store(out) as store:
                 if store.has_games():
-                    ids, stored = store.outcomes()
-        self._rounds = plan.schedule.missing(stored)
-        # The gaps that a kill left are filled in order, so each game gets an unbroken run's id.
-        needed = len(self._rounds) * plan.schedule.size
-        self._ids = np.setdiff1d(np.arange(1, len(ids) + needed + 1), ids, True)[:needed]
-        self._done, self._total = len(ids), len(ids) + needed
-        self._outcomes = blank_outcomes(self._total, len(plan.settings.teams))
-        put(self._outcomes, 0, stored)
+                    self._ids, self._outcomes = store.outcomes()
+        self._done = self._total = len(self._ids)
+        self._test = SequentialTest(plan.format.run, self._outcomes) if plan.settings.sprt else None
 
     def run(self, workers: int, watch: Callable[[Progress], None]) -> Results:
-        plan = self._plan
-        workers = min(workers, len(self._rounds))
-        pacer = Pacer(plan.schedule, plan.widths, workers)
-        with Workers(workers, plan.brief) as pool:
+        plan, stages = self._plan, self._stages()
+        first = list(itertools.islice(stages, 1))
+        workers = min(workers, (self._total - self._done) // first[0][0].size) if first else 0
+        pacer = Pacer(plan.widths, workers)
+        with Workers(workers, plan.brief, plan.book) as pool:
             watch(self._progress())
             pool.wait_until_ready()  # A game that does not compile leaves no file.
             with Store(self._out, create=True) as store:
                 store.begin(plan.settings, plan.entrants)
-                for report in pool.play(pacer.tasks(self._rounds, self._ids)):
-                    store.add(report.fixtures, report.records)
-                    pacer.observe(report)
-                    put(self._outcomes, self._done, outcomes_of(report.fixtures, report.records))
-                    self._done += len(report.fixtures.id)
-                    watch(self._progress())
+                for schedule, rounds, ids in itertools.chain(first, stages):
+                    reports = map(pacer.observed, pool.play(pacer.tasks(schedule, rounds, ids)))
+                    for report in self._test.admit(reports, ids) if self._test else reports:
+                        store.add(report.fixtures, report.records)
+                        self._add(report)
+                        watch(self._progress())
                 incidents = store.incidents()
-        return self._results(incidents)
+        return self._results(incidents, is_final=True)
+
+    def _stages(self) -> Iterator[tuple[Schedule, Ints, Ints]]:
+        """Those that have games to play, with the missing rounds and their games' ids."""
+        format = self._plan.format
+        for schedule in () if self._test and self._test.is_decided else format.stages(self._played):
+            rounds = schedule.missing(self._played())
+            if not (needed := len(rounds) * schedule.size):
+                continue
+            # The gaps that a kill left are filled in order, so each game gets an unbroken run's id.
+            ids = np.setdiff1d(np.arange(1, self._done + needed + 1), self._ids, True)[:needed]
+            self._ids = np.append(self._ids, ids)
+            self._total = max(self._done + needed, format.games * format.is_paired)
+            roomier = blank_outcomes(self._done + needed, len(self._plan.settings.teams))
+            put(roomier, 0, self._played())
+            self._outcomes = roomier
+            yield schedule, rounds, ids
+
+    def _played(self) -> Outcomes:
+        return take(self._outcomes, slice(self._done))
+
+    def _add(self, report: Report) -> None:
+        put(self._outcomes, self._done, outcomes_of(report.fixtures, report.records))
+        self._done += len(report.fixtures.id)
 
     def _progress(self) -> Progress:
-        return Progress(self._out, self._done, self._total, lambda: self._results(Counter()))
+        llr = self._test.llr if self._test else None
+        return Progress(self._out, self._done, self._total, lambda: self._results(Counter()), llr)
 
-    def _results(self, incidents: Counter[tuple[str | None, str]]) -> Results:
+    def _results(
+        self, incidents: Counter[tuple[str | None, str]], is_final: bool = False
+    ) -> Results:
         from arena.leagues.ratings.standings import rate  # SciPy must not delay the workers' start.
 
-        run = Run.of(self._plan.settings, [e.name for e in self._plan.entrants], incidents)
-        outcomes = take(self._outcomes, slice(self._done))
-        return replace(rate(run, outcomes, self._anchors), out=str(self._out))
+        format = self._plan.format
+        run = replace(format.run, incidents=incidents)
+        results = rate(run, self._played(), self._anchors, with_equilibria=is_final)
+        return replace(results, out=str(self._out), bracket=format.bracket or None)
 
 
 def _plan(planner: Planner, out: Path, anchors: Mapping[str, float]) -> Plan:

@@ -9,6 +9,8 @@ from arena.agents.registry import Entrant
 from arena.games.errors import InputError
 from arena.games.process import Child
 from arena.games.registry import GameSource
+from arena.leagues.book import Book
+from arena.leagues.conditions import Conditions
 from arena.leagues.records import Fixtures, Records
 from arena.leagues.referee import Referee
 
@@ -18,8 +20,7 @@ class Brief(NamedTuple):
 
     source: GameSource
     entrants: dict[int, Entrant]
-    opening: int
-    timeout: float
+    conditions: Conditions
 
 
 class Report(NamedTuple):
@@ -31,8 +32,8 @@ class Report(NamedTuple):
 class Workers:
     """A context manager; leaving it kills the processes."""
 
-    def __init__(self, count: int, brief: Brief) -> None:
-        self._count, self._brief = count, brief
+    def __init__(self, count: int, brief: Brief, book: Book | None) -> None:
+        self._count, self._brief, self._book = count, brief, book
         self._children: dict[Connection, Child] = {}
 
     def __enter__(self) -> Self:
@@ -62,7 +63,7 @@ class Workers:
         def assign(child: Child) -> None:
             if task := next(tasks, None):
                 running[child.connection] = task
-                child.send(task)
+                child.send((task, self._book.openings(task.round.tolist()) if self._book else ()))
 
         for child in self._children.values():
             assign(child)
@@ -79,13 +80,13 @@ def _serve(connection: Connection) -> None:
     number, brief = connection.recv()
     try:
         with brief.source.blamed():
-            referee = Referee(brief.source.build(), brief.entrants, brief.opening, brief.timeout)
+            referee = Referee(brief.source.build(), brief.entrants, brief.conditions)
             referee.warm_up(number)
         connection.send(None)
         while True:
-            fixtures, start = connection.recv(), time.perf_counter()
+            task, start = connection.recv(), time.perf_counter()
             with brief.source.blamed():
-                records = referee.play(fixtures)
+                records = referee.play(*task)
             connection.send((records, time.perf_counter() - start))
     except InputError as error:
         connection.send(error)

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from arena.agents.clock import Reading
+from arena.agents.external.remote import Failure
 from arena.agents.external.view import Bot, Sight, View
 from arena.games import specs
 from arena.games.controls import Bounds
@@ -39,13 +41,10 @@ class Sit(NamedTuple):
 class Move(NamedTuple):
     seat: int
     history: list[int]
-    known: Sight | int
-    """The seed to replay the history from or, where the position is secret, the seat's sight."""
+    known: Sight | tuple[int, str]
+    """The seat's sight if the position is secret, or else the seed and set-up to replay from."""
     seconds: float
-
-
-class Failure(NamedTuple):
-    reason: str
+    clock: Reading | None
 
 
 class Host:
@@ -76,10 +75,11 @@ class Host:
             bot.reset()
         self._seated[seat] = bot, random.Random(seed)
 
-    def move(self, seat: int, history: list[int], known: Sight | int, seconds: float) -> Any:
+    def move(self, request: Move) -> Any:
+        seat, history, known, seconds, clock = request
         deadline, (bot, rng) = time.monotonic() + seconds, self._seated[seat]
-        shown = known if isinstance(known, Sight) else self._caught_up(known, history)
-        view = View(seat, history, rng, deadline, shown, self._game)
+        shown = known if isinstance(known, Sight) else self._caught_up(*known, history)
+        view = View(seat, history, rng, clock, deadline, shown, self._game)
         answer: Any = bot.act(view)
         if self._game.continuous:
             return self._levels(answer, self._game.action_bounds[seat])
@@ -99,8 +99,8 @@ class Host:
             f"illegal move {answer!r:.60}, which is not {bounds.low.size} finite numbers"
         )
 
-    def _caught_up(self, seed: int, history: list[int]) -> Position:
-        position = self._position = self._position or Position(self._game, seed)
+    def _caught_up(self, seed: int, start: str, history: list[int]) -> Position:
+        position = self._position = self._position or Position(self._game, seed, start)
         for action in history[len(position.history) :]:
             position.replay(action)
         return position
@@ -120,7 +120,7 @@ def serve(connection: Connection) -> None:
             if isinstance(request, Sit):
                 host.sit(*request)
             else:
-                answer = host.move(*request)
+                answer = host.move(request)
         except Exception as error:
             answer = Failure(f"crash: {summary(error, load.file.path)}")
         connection.send(answer)

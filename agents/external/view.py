@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from arena.agents.clock import Reading
 from arena.games.belief import Belief
 from arena.games.controls import Bounds
 from arena.games.game import Game
@@ -42,6 +43,8 @@ class View:
     """The actions that the seat has seen, chance's included."""
     rng: random.Random
     """Seeded for this game and seat."""
+    clock: Reading | None
+    """Under a time control. Its `allowance` is a fair share of time for this move."""
     _deadline: float
     _known: Position | Sight
     """The position itself, unless some of it is secret."""

@@ -1,14 +1,14 @@
 """The `alphabeta` agent: settings, memory and budget around the search in `minimax`."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
 
 from arena.agents.agent import Agent, Decisions, Player, Views
+from arena.agents.clock import LONGEST
 from arena.agents.search import minimax
-from arena.agents.search.budget import slices
 from arena.games.game import Game
 from arena.games.jit.kernel import States, columns
 from arena.games.specs import Option
@@ -28,12 +28,15 @@ class AlphaBeta(Agent):
         ),
     ] = None
     nodes: Annotated[int | None, Option("Positions to visit a move", 1, 10**12)] = None
-    seconds: Annotated[float | None, Option("Thinking time a move", 0.0001, 86_400)] = None
+    seconds: Annotated[float | None, Option("Thinking time a move", 0.0001, LONGEST)] = None
     memory: Annotated[int, Option("Megabytes for the table, at most", 1, 65_536)] = 64
 
     @property
     def deepest(self) -> int:
         return self.depth or (minimax.MAX_DEPTH if self.nodes or self.seconds else _DEFAULT_DEPTH)
+
+    def clocked(self) -> Agent:
+        return replace(self, seconds=self.seconds or LONGEST)
 
     def refusal(self, game: Game[Any]) -> str | None:
         return game.secrecy
@@ -79,7 +82,7 @@ class _AlphaBetaPlayer(Player):
             for field in progress:
                 field[0] = 0
             first = 100_000 if self.game.compiled else 1000
-            for amount in slices(self._agent.nodes, self._agent.seconds, first):
+            for amount in views.slices(self._agent.nodes, self._agent.seconds, first):
                 self._search(goal, slot * self.game.seats + seat, amount)
                 if progress.done[0]:
                     break

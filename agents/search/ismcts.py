@@ -1,5 +1,7 @@
 """The `ismcts` and `pimc` agents: settings and worlds for the searches in `information`."""
 
+import math
+import time
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -7,7 +9,6 @@ import numpy as np
 
 from arena.agents.agent import Candidate, Decisions, ForfeitError, Player, Views
 from arena.agents.search import information, uct
-from arena.agents.search.budget import slices
 from arena.agents.search.mcts import TreePlayer, TreeSearch
 from arena.games import belief
 from arena.games.game import CHANCE, Game
@@ -112,10 +113,13 @@ class _WorldPlayer(TreePlayer):
         assert known.moments
         rng = self.rngs[known.seat : known.seat + 1].data
         builder, pool = Reconstruction(self.game, known.seat, known.moments, rng), 0
+        deadline = time.perf_counter() + (views.limits.shortened(None) or math.inf) / 4
         try:
             while pool < _POOL and builder.spent < _POOL_MOVES:
                 self.worlds[pool] = builder.world()
                 pool += 1
+                if time.perf_counter() > deadline:
+                    break
         except NoWorldError as error:
             if not pool:
                 raise ForfeitError(f"search failed: {error}") from None
@@ -133,7 +137,7 @@ class _IsmctsPlayer(_WorldPlayer):
         table, slots, roots = self.lay_table(views), views.slots, self.roots
         roots.simulations[slots] = 0
         work = self.rngs, self.tree, roots, self.path, self.policy, self._observers
-        for amount in self.agent.slices():
+        for amount in self.agent.slices(views):
             information.ismcts(self.game, self.worlds, table, *work, amount)
         return self.decisions(slots)
 
@@ -147,7 +151,7 @@ class _PimcPlayer(_WorldPlayer):
     def act(self, views: Views) -> Decisions:
         table, votes = self.lay_table(views), np.zeros((len(views.slots), self.game.actions, 2))
         work = self.rngs, self.tree, self.roots, self.path, self.policy, votes
-        for amount in slices(self._worlds, self.agent.seconds, first=max(1, 2000 // self._each)):
+        for amount in views.slices(self._worlds, self.agent.seconds, max(1, 2000 // self._each)):
             information.pimc(self.game, self.worlds, table, *work, amount, self._each)
         visits, totals = votes[..., 0], votes[..., 1]
         means = np.divide(totals, visits, out=np.full_like(totals, -np.inf), where=visits > 0)

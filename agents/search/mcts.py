@@ -2,13 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
 
 from arena.agents.agent import Agent, Candidate, Decisions, Player, Views
-from arena.agents.search import budget, uct
+from arena.agents.clock import LONGEST
+from arena.agents.search import uct
 from arena.agents.search.tree import new_tree, node_bytes
 from arena.games.batch import Ints
 from arena.games.game import Game
@@ -22,7 +23,7 @@ class TreeSearch(Agent):
     sims: Annotated[
         int | None, Option(f"Simulations a move; {_DEFAULT_SIMS} if no budget is given", 1, 10**9)
     ] = None
-    seconds: Annotated[float | None, Option("Thinking time a move", 0.0001, 86_400)] = None
+    seconds: Annotated[float | None, Option("Thinking time a move", 0.0001, LONGEST)] = None
     c: Annotated[float, Option("Exploration, with returns scaled to [-1, 1]", 0, 1000)] = 1.4
     memory: Annotated[int, Option("Megabytes; a full tree stops growing", 1, 65_536)] = 256
 
@@ -30,8 +31,11 @@ class TreeSearch(Agent):
     def simulations(self) -> int | None:
         return self.sims or (None if self.seconds else _DEFAULT_SIMS)
 
-    def slices(self) -> Iterator[int]:
-        return budget.slices(self.simulations, self.seconds, first=2000)
+    def clocked(self) -> Agent:
+        return replace(self, seconds=self.seconds or LONGEST)
+
+    def slices(self, views: Views) -> Iterator[int]:
+        return views.slices(self.simulations, self.seconds, first=2000)
 
     @abstractmethod
     def room(self, game: Game[Any]) -> int:
@@ -98,7 +102,7 @@ class _MctsPlayer(TreePlayer):
     def act(self, views: Views) -> Decisions:
         (states, log), slots = views.truth(), views.slots
         work = self.rngs, self.tree, self.roots, self.path, self._policy
-        for amount in self.agent.slices():
+        for amount in self.agent.slices(views):
             uct.search(self.game, states, log, slots, *work, amount)
             if self.roots.proven[slots].all():
                 break

@@ -12,15 +12,16 @@ import numpy as np
 from arena.agents.agent import DEFAULT_TIMEOUT, ForfeitError, Player, Views
 from arena.agents.exploitability import Exploitability, of_agent
 from arena.agents.registry import find_entrant
-from arena.api.textfile import read_text
 from arena.games import extensive
 from arena.games.batch import Batch
 from arena.games.errors import InputError
 from arena.games.game import CHANCE, Game
+from arena.games.lines import read_line
 from arena.games.position import Position
 from arena.games.registry import find_game
 from arena.games.rng import streams
-from arena.leagues.plan import Request
+from arena.games.textfile import numbered_lines, read_text
+from arena.leagues.request import Request
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,8 @@ def analyse(
 ) -> list[Analysis]:
     """The agent's move in the position after `moves`, or in each of `positions`.
 
-    A position is a line of moves with spaces between, or "start". `positions` is a list of them
-    or a file with one a line. Where chance is to move, `seed` decides.
+    A position is a line of moves with spaces between, "start", or in chess a FEN. `positions`
+    is a list of them or a file with one a line. Where chance is to move, `seed` decides.
     """
     Request.checked(seed=seed, timeout=timeout)
     source = find_game(game)
@@ -100,33 +101,26 @@ def _lines(
         raise InputError("give either moves or positions, not both")
     if not isinstance(positions, str | PathLike):
         return [(f"position {number}: ", line) for number, line in enumerate(positions, 1)]
-    numbered = enumerate(read_text(Path(positions)).splitlines(), 1)
+    numbered = numbered_lines(read_text(Path(positions)))
     lines = [(f"{positions}, line {number}: ", line) for number, line in numbered]
-    lines = [(where, line) for where, line in lines if line.strip()[:1] not in ("", "#")]
     if not lines:
         raise InputError(f"{positions} holds no positions")
     return lines
 
 
 def _position(game: Game[Any], where: str, line: str, seed: int) -> tuple[Position, str]:
-    position, rng = Position(game, seed), streams(seed).data
-    played: list[str] = []
-    words = [] if line.strip().lower() == "start" else line.split()
-    while len(played) < len(words) or position.seat == CHANCE:
-        try:
-            typed = len(played) < len(words)
-            action = (
-                position.parse(words[len(played)])
-                if typed
-                else game.random_action(position.state, rng)
-            )
-        except InputError as error:
-            raise type(error)(f"{where}move {len(played) + 1}: {error}") from None
+    try:
+        (position, played), rng = read_line(game, line, seed), streams(seed).data
+    except InputError as error:
+        raise type(error)(f"{where}{error}") from None
+    while position.seat == CHANCE:
+        action = game.random_action(position.state, rng)
         played.append(position.move_text(action))
         position.replay(action)
     if position.is_over:
         raise InputError(f"{where}the game is over after these moves")
-    return position, " ".join(played) or "start"
+    set_up = [position.start, *["moves"] * bool(played)] if position.start else []
+    return position, " ".join(set_up + played) or "start"
 
 
 def _ask(

@@ -16,10 +16,12 @@ from arena.games.errors import InputError, summary
 from arena.games.game import Game
 from arena.games.registry import GameSource, find_game
 from arena.games.specs import Spec
-from arena.leagues.plan import Request, default_openings
+from arena.leagues.conditions import Conditions
+from arena.leagues.plan import default_openings
 from arena.leagues.records import NOBODY, Fixtures, Records, join
 from arena.leagues.referee import Referee
-from arena.leagues.schedule import Schedule
+from arena.leagues.request import Request
+from arena.leagues.schedule import Field, Schedule
 
 _GAMES, _SECONDS = 20, 5.0
 
@@ -112,9 +114,10 @@ def _trial(
     """A short gauntlet of the first agent, round by round until a forfeit or the time is up."""
     entrants = dict(enumerate(find_entrants(agents, source, game)))
     names = {number: entrant.name for number, entrant in entrants.items()}
-    schedule = Schedule(game, names, "gauntlet", games, seed=0)
+    schedule = Schedule.gauntlet(Field(game.team_of, names, seed=0), games)
     played: list[tuple[Fixtures, Records]] = []
-    with contextlib.closing(Referee(game, entrants, default_openings(game), timeout)) as referee:
+    conditions = Conditions(default_openings(game), timeout)
+    with contextlib.closing(Referee(game, entrants, conditions)) as referee:
         referee.warm_up()
         deadline = time.monotonic() + _SECONDS
         for number in range(schedule.rounds):

@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from arena.agents import checkpoints
-from arena.api.textfile import read_text
+from arena.agents.external.engine import ENGINES
 from arena.games.errors import InputError, unknown
 from arena.games.specs import Spec
+from arena.games.textfile import read_text
+from arena.leagues.book import is_book
 
 _WORDS: dict[type, str] = {str: "a string", list: "a list", dict: "a table"}
 
@@ -40,12 +42,17 @@ def _read(path: Path, known: Collection[str], shapes: Mapping[str, type]) -> dic
         settings["game"] = _located(settings["game"], path.parent)
     if "out" in settings:
         settings["out"] = path.parent / Path(settings["out"]).expanduser()
+    if is_book(settings.get("openings")):
+        settings["openings"] = path.parent / Path(settings["openings"]).expanduser()
     return settings
 
 
 def _located(text: str, folder: Path, named: bool = False) -> str:
     spec = Spec.parse(text)
     options = {"name": text.strip()} | spec.options if named else spec.options
+    if spec.name in ENGINES and not spec.file:
+        place = folder / Path(options.get("dir", ".")).expanduser()
+        return str(Spec(spec.name, options | {"dir": str(place)}))
     if not spec.file:
         is_run = named and checkpoints.is_run(folder / spec.name)
         return str(Spec(str((folder / spec.name).resolve()), options)) if is_run else text

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from types import NoneType
 from typing import Annotated, Any
 
+from arena.agents.external.engine import ENGINES
 from arena.agents.registry import AGENTS, LEARNERS, fitting
 from arena.games import specs
 from arena.games.adapters import openspiel
@@ -63,7 +64,7 @@ def playable_games() -> dict[str, str]:
 
 def list_agents(name: str | None = None) -> list[Listing]:
     """Our agents and learners, or the one named."""
-    known: dict[str, type] = {**AGENTS, **LEARNERS}
+    known: dict[str, type] = {**AGENTS, **ENGINES, **LEARNERS}
     if name is not None:
         if (key := Spec.parse(name).name) not in known:
             raise unknown("agent", key, known)

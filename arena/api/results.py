@@ -1,26 +1,38 @@
 """Reading results files. The folder of a training run stands for the one in it."""
 
+import io
 import re
 import secrets
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Literal, TextIO
 
 from arena.agents import checkpoints
 from arena.games.errors import InputError, unknown
-from arena.leagues.export import WRITERS
+from arena.leagues.exports.pgn import write_pgn
+from arena.leagues.exports.rows import write_csv, write_jsonl
+from arena.leagues.exports.sgf import write_sgf
 from arena.leagues.ratings.results import Results
+from arena.leagues.request import Request
 from arena.leagues.store import GameRecord, Store
 
+_WRITERS = {"jsonl": write_jsonl, "csv": write_csv, "pgn": write_pgn, "sgf": write_sgf}
 
-def ratings(*files: str | PathLike[str], anchors: Mapping[str, float] | None = None) -> Results:
-    """Rate the games of results files in one fit. `anchors` fixes some entrants' Elo."""
+
+def ratings(
+    *files: str | PathLike[str],
+    anchors: Mapping[str, float] | None = None,
+    sprt: str | Sequence[float] | None = None,
+    sprt_model: str | None = None,
+) -> Results:
+    """Rate the games of results files, PGN and CSV in one fit. `anchors` fixes some ratings."""
     from arena.leagues.ratings.files import rate_files  # Exporting should not wait for SciPy.
 
-    return rate_files([located(file) for file in files], anchors or {})
+    request = Request.checked(sprt=sprt, sprt_model=sprt_model)
+    return rate_files([located(file) for file in files], anchors or {}, request)
 
 
 def read_games(file: str | PathLike[str]) -> Iterator[GameRecord]:
@@ -32,23 +44,24 @@ def read_games(file: str | PathLike[str]) -> Iterator[GameRecord]:
 def export(
     file: str | PathLike[str],
     *,
-    format: Literal["jsonl", "csv"] | str = "jsonl",
+    format: Literal["jsonl", "csv", "pgn", "sgf"] | str = "jsonl",
     out: str | PathLike[str] | TextIO | None = None,
 ) -> None:
-    """Write a line for each game to `out`: a new file, a stream, or else standard output."""
-    if format not in WRITERS:
-        raise unknown("format", format, WRITERS)
+    """Write the games to `out`: a new file, a stream, or else standard output."""
+    if format not in _WRITERS:
+        raise unknown("format", format, _WRITERS)
     with Store(located(file)) as store:
-        seats = len(store.settings().teams)
+        write, settings = _WRITERS[format], store.settings()
+        write((), settings, io.StringIO())  # A format that does not suit the game leaves no file.
         if not isinstance(out, str | PathLike):
-            WRITERS[format](store.games(), seats, out or sys.stdout)
+            write(store.games(), settings, out or sys.stdout)
             return
         try:
             stream = Path(out).open("x", encoding="utf-8", newline="")  # noqa: SIM115
         except OSError as error:
             raise InputError(f"cannot write {out}: {error.strerror}") from None
         with stream:
-            WRITERS[format](store.games(), seats, stream)
+            write(store.games(), settings, stream)
 
 
 def located(file: str | PathLike[str]) -> Path:

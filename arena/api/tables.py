@@ -18,7 +18,7 @@ from arena.games.registry import GameSource, find_game
 from arena.games.specs import Option
 from arena.leagues import review as reviewing
 from arena.leagues.lock import locked
-from arena.leagues.plan import Request
+from arena.leagues.request import Request
 from arena.leagues.review import Verdict
 from arena.leagues.store import GameRecord, Store
 from arena.leagues.table.scorebook import Scorebook
@@ -98,7 +98,7 @@ class Archive:
             self.source.blamed(),
             contextlib.closing(Adviser(self.game, self.judge.agent)) as adviser,
         ):
-            yield from reviewing.judge(self.game, adviser, record.seed, actions)
+            yield from reviewing.judge(self.game, adviser, record, actions)
 
     def review(self, id_: int) -> list[Verdict]:
         return deque(self.verdicts(id_), maxlen=1)[0]

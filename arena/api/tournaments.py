@@ -10,13 +10,16 @@ from arena.api.config import merged
 from arena.api.results import new_file
 from arena.api.training import train
 from arena.games.errors import InputError
-from arena.leagues.plan import Planner, Request, verify_tournament
+from arena.leagues.plan import Planner, verify_tournament
 from arena.leagues.ratings.results import Results
+from arena.leagues.request import Request
 from arena.leagues.store import Store
 from arena.leagues.tournament import Progress, run_tournament
 from arena.leagues.training.progress import Training
 
 _SHAPES = {"game": str, "out": str, "agents": list, "anchors": dict}
+_ASKED = "games seed timeout format stages precision tc margin resign draw sprt sprt_model"
+"""A file without games holds no settings that a new run would keep, so `resume` repeats these."""
 
 
 def tournament(
@@ -28,8 +31,16 @@ def tournament(
     seed: int | None = None,
     workers: int | None = None,
     timeout: float | None = None,
-    format: Literal["round-robin", "gauntlet"] | str | None = None,
-    openings: int | Literal["none"] | str | None = None,
+    format: Literal["round-robin", "gauntlet", "swiss", "knockout", "adaptive"] | str | None = None,
+    stages: int | None = None,
+    precision: float | None = None,
+    openings: int | Literal["none"] | str | PathLike[str] | None = None,
+    tc: str | None = None,
+    margin: float | None = None,
+    resign: str | Sequence[int] | None = None,
+    draw: str | Sequence[int] | None = None,
+    sprt: str | Sequence[float] | None = None,
+    sprt_model: Literal["normalized", "logistic", "bayesian"] | str | None = None,
     anchors: Mapping[str, float] | None = None,
     config: str | PathLike[str] | None = None,
     progress: Callable[[Progress], None] | None = None,
@@ -42,7 +53,8 @@ def tournament(
     given = {
         "game": game, "agents": agents, "games": games, "out": out, "seed": seed,
         "workers": workers, "timeout": timeout, "format": format, "openings": openings,
-        "anchors": anchors,
+        "stages": stages, "precision": precision, "tc": tc, "margin": margin, "resign": resign,
+        "draw": draw, "sprt": sprt, "sprt_model": sprt_model, "anchors": anchors,
     }  # fmt: skip
     settings = merged(config, given, _SHAPES)
     game, agents = settings.pop("game", None), settings.pop("agents", ())
@@ -71,17 +83,11 @@ def resume(
     with Store(Path(file)) as store:
         settings, specs = store.settings(), {e.name: e.spec for e in store.entrants()}
     verify_tournament(settings)
+    agents = [specs[name] for name in settings.entrants]
+    asked: dict[str, Any] = {name: getattr(settings, name) for name in _ASKED.split()}
+    asked["openings"] = Path(settings.book) if settings.book else settings.openings
     return tournament(
-        settings.game_spec,
-        [specs[name] for name in settings.entrants],
-        games=settings.games,
-        out=file,
-        seed=settings.seed,
-        workers=workers,
-        timeout=settings.timeout,
-        format=settings.format,
-        openings=settings.openings,
-        progress=progress,
+        settings.game_spec, agents, out=file, workers=workers, progress=progress, **asked
     )
 
 

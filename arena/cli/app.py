@@ -24,6 +24,13 @@ Json = Annotated[bool, Option("--json", help="Print JSON alone on standard outpu
 Workers = Annotated[int | None, Option(metavar="N", help="Processes. [default: one a core]")]
 Timeout = Annotated[float, Option(metavar="SECONDS", help="The limit on a bot's move.")]
 Config = Annotated[Path | None, Option(metavar="FILE.toml", help="These settings, in a file.")]
+Sprt = Annotated[
+    str | None,
+    Option("--sprt", metavar="ELO0,ELO1[,ALPHA,BETA]", help="Test the first of two entrants."),
+]
+SprtModel = Annotated[
+    str | None, Option(metavar="NAME", help="Its Elo: normalized (default), logistic or bayesian.")
+]
 Anchors = Annotated[
     list[str] | None, Option("--anchor", metavar="NAME=ELO", help="Fix a rating; may be repeated.")
 ]

@@ -21,6 +21,8 @@ from arena.cli.app import (
     Game,
     Json,
     Name,
+    Sprt,
+    SprtModel,
     Timeout,
     Workers,
     app,
@@ -47,14 +49,38 @@ def tournament(
     ] = None,
     workers: Workers = None,
     timeout: Annotated[
-        float | None, Option(metavar="SECONDS", help="The limit on a bot's move. [default: 10]")
+        float | None,
+        Option(metavar="SECONDS", help="The wait for a bot or engine. [default: 10, or the clock]"),
     ] = None,
     format: Annotated[
-        str | None, Option(metavar="NAME", help="round-robin (default), or gauntlet for the first.")
+        str | None,
+        Option(
+            metavar="NAME", help="round-robin (default), gauntlet, swiss, knockout or adaptive."
+        ),
+    ] = None,
+    stages: Annotated[int | None, Option(metavar="N", help="Of a Swiss tournament.")] = None,
+    precision: Annotated[
+        float | None,
+        Option(metavar="ELO", help="Stop adaptive once all intervals are within this."),
     ] = None,
     openings: Annotated[
-        str | None, Option(metavar="PLIES|none", help="Random plies first. [default: the game's]")
+        str | None,
+        Option(metavar="FILE|PLIES|none", help="A book, or random plies. [default: the game's]"),
     ] = None,
+    tc: Annotated[
+        str | None, Option("--tc", metavar="[MOVES/]SECONDS[+INC]", help="A clock for each seat.")
+    ] = None,
+    margin: Annotated[
+        float | None, Option(metavar="SECONDS", help="By which a clock may run over. [default: 0]")
+    ] = None,
+    resign: Annotated[
+        str | None, Option(metavar="SCORE[,MOVES]", help="Adjudicate losses, in centipawns.")
+    ] = None,
+    draw: Annotated[
+        str | None, Option(metavar="SCORE[,MOVES,AFTER]", help="Adjudicate draws, likewise.")
+    ] = None,
+    sprt: Sprt = None,
+    sprt_model: SprtModel = None,
     anchors: Anchors = None,
     config: Config = None,
     as_json: Json = False,
@@ -62,19 +88,11 @@ def tournament(
     """Play agents against each other and rate them."""
     with _watching() as progress:
         results = arena.tournament(
-            game,
-            agents or None,
-            games=games,
-            out=out,
-            seed=seed,
-            workers=workers,
-            timeout=timeout,
-            format=format,
-            openings=openings,
-            anchors=parse_anchors(anchors),
-            config=config,
-            progress=progress,
-        )
+            game, agents or None, games=games, out=out, seed=seed, workers=workers, timeout=timeout,
+            format=format, stages=stages, precision=precision, openings=openings, tc=tc,
+            margin=margin, resign=resign, draw=draw, sprt=sprt, sprt_model=sprt_model,
+            anchors=parse_anchors(anchors), config=config, progress=progress,
+        )  # fmt: skip
     _show_results(results, as_json)
 
 
@@ -82,7 +100,7 @@ def tournament(
 def train(
     game: Annotated[str | None, Argument(metavar="GAME", help=GAME_HELP)] = None,
     learners: Annotated[
-        list[str] | None, Argument(metavar="LEARNER...", help="A learner: alphazero or cfr.")
+        list[str] | None, Argument(metavar="LEARNER...", help="Such as alphazero, dqn or ppo.")
     ] = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The run's folder, to start or extend.")
@@ -146,22 +164,27 @@ def resume(
 
 @app.command()
 def ratings(
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="Results files, or runs.")],
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Results, runs, PGN or CSV.")],
     anchors: Anchors = None,
+    sprt: Sprt = None,
+    sprt_model: SprtModel = None,
     as_json: Json = False,
 ) -> None:
-    """Rate the games of results files together."""
-    _show_results(arena.ratings(*files, anchors=parse_anchors(anchors)), as_json)
+    """Rate the games of several files together."""
+    fixed = parse_anchors(anchors)
+    _show_results(arena.ratings(*files, anchors=fixed, sprt=sprt, sprt_model=sprt_model), as_json)
 
 
 @app.command()
 def export(
     file: File,
-    format: Annotated[str, Option(metavar="jsonl|csv", help="How to write the games.")] = "jsonl",
+    format: Annotated[
+        str, Option(metavar="jsonl|csv|pgn|sgf", help="How to write the games.")
+    ] = "jsonl",
     out: Annotated[Path | None, Option(metavar="FILE", help="A new file to write to.")] = None,
     as_json: Annotated[bool, Option("--json", help="The same as --format jsonl.")] = False,
 ) -> None:
-    """Print a line for each stored game."""
+    """Print the stored games."""
     arena.export(file, format="jsonl" if as_json else format, out=out)
 
 
@@ -201,6 +224,12 @@ def analyse(
         from arena.terminal import pages
 
         pages.show(pages.analyses(found))
+
+
+@app.command()
+def serve(game: Game, agent: Annotated[str, Argument(metavar="AGENT", help=AGENT_HELP)]) -> None:
+    """Be an engine for other programs: UCI for chess, GTP for go."""
+    arena.serve(game, agent)
 
 
 @app.command()

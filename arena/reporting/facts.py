@@ -13,8 +13,7 @@ from arena.agents import checkpoints
 from arena.api.results import located
 from arena.games.batch import Ints
 from arena.games.errors import InputError
-from arena.leagues.plan import verify_anchors
-from arena.leagues.ratings.results import Results, Run
+from arena.leagues.ratings.results import Results, Run, verify_anchors
 from arena.leagues.ratings.standings import rate
 from arena.leagues.records import NOBODY, Outcomes
 from arena.leagues.store import Settings, Store
@@ -59,7 +58,7 @@ def gather(file: Path, anchors: Mapping[str, float]) -> Facts:
     verify_anchors(anchors, names)
     # A league's first listed entrant is the anchor that its own figures start from.
     anchors = anchors or ({settings.entrants[0]: 0} if history else {})
-    results = rate(Run.of(settings, names, incidents), outcomes, anchors)
+    results = rate(Run.of(settings, names, incidents), outcomes, anchors, with_equilibria=True)
     who = outcomes.players.ravel()
     spent = np.bincount(who, seconds.ravel(), len(names)) / np.bincount(who, None, len(names)).clip(
         1

@@ -24,7 +24,7 @@ class _Sketchbook:
     def frames(self, game: Game[Any], record: GameRecord, actions: list[int]) -> list[Any]:
         """Each is the move that led to it, and its rows' numbers. The mover's view is shown."""
         frames: list[Any] = []
-        for chronicle in moments(game, record.seed, actions):
+        for chronicle in moments(game, record, actions):
             if len(frames) == _MOST_FRAMES or self.size > _MOST_BYTES:
                 break
             seat = max(0, chronicle.position.seat) * game.secret

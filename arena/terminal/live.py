@@ -15,7 +15,7 @@ from arena.leagues.tournament import Progress
 from arena.leagues.training.progress import Training
 from arena.terminal import training
 from arena.terminal.pages import console
-from arena.terminal.standings import ranking
+from arena.terminal.standings import match_lines, ranking
 
 _RATING_SHARE = 0.05
 """Of the run's time, at most, goes to ratings that are only shown."""
@@ -55,8 +55,10 @@ class Watcher:
         else:
             self._bar.update(self._task, completed=progress.done, total=progress.total)
             if now >= self._due:
-                table = ranking(progress.results(), most=max(1, self._console.height - 6))
-                self._live.update(Group(table, "", self._bar, f"Storing in {progress.out}"))
+                results = progress.results()
+                table = ranking(results, most=max(1, self._console.height - 6))
+                place = f"Storing in {progress.out}"
+                self._live.update(Group(table, "", *match_lines(results), self._bar, place))
                 # The first rating also waits for imports, and says nothing about the next.
                 spent = time.monotonic() - now if self._due else 0
                 self._due = now + max(0.5, spent / _RATING_SHARE)
@@ -81,4 +83,5 @@ def _place(progress: Progress | Training) -> str:
 def _line(progress: Progress | Training) -> str:
     if isinstance(progress, Training):
         return training.line(progress)
-    return f"{progress.done:,} of {progress.total:,} games"
+    llr = "" if progress.llr is None else f", LLR {progress.llr:.2f}"
+    return f"{progress.done:,} of {progress.total:,} games{llr}"

@@ -1,27 +1,29 @@
 """The table of results."""
 
+import itertools
+
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from arena.leagues.ratings.results import Results, Standing
+from arena.leagues.ratings.results import CrossTable, Equilibria, Results, Standing, Tie
 from arena.terminal.pages import table
 
 _CROSS_TABLE_ENTRANTS = 12
 """A larger cross table fits no screen; --json has it."""
+_LISTED = 63
 
 
 def page(results: Results) -> Group:
     parts: list[RenderableType] = [Text(f"{results.game}: {results.games:,} games", "bold"), ""]
     parts.append(ranking(results))
-    if 2 < len(results.standings) <= _CROSS_TABLE_ENTRANTS:
-        parts += ["", cross_table(results)]
-    parts.append("")
-    if match := results.match:
-        parts.append(
-            f"{match.first} against the other: {match.elo:+.1f} ± {match.error:.1f} Elo, "
-            f"likelihood of superiority {match.los:.1f}%"
-        )
+    if results.cross_table and 2 < len(results.standings) <= _CROSS_TABLE_ENTRANTS:
+        parts += ["", cross_table(results, results.cross_table)]
+    if results.bracket:
+        parts += ["", bracket(results.bracket)]
+    if results.equilibria and results.cycle:
+        parts += ["", equilibria(results, results.equilibria)]
+    parts += ["", *match_lines(results)]
     advantage = results.seat_advantage if any(results.seat_advantage) else []
     if len(advantage) == 2:
         parts.append(f"The first seat is worth {round(advantage[0] - advantage[1]):+} Elo.")
@@ -69,10 +71,32 @@ def _mean_return(row: Standing) -> tuple[Text, str]:
     return Text(f"{row.mean_return:+z,.{digits}f}", "bold"), margin
 
 
-def cross_table(results: Results) -> Table:
+def match_lines(results: Results) -> list[Text]:
+    return [Text(line) for line in results.match.lines()] if results.match else []
+
+
+def bracket(ties: list[Tie]) -> Table:
+    grid = table("Stage", "Winner", "Score", "Against", left=(1, 3))
+    for tie in ties[-_LISTED:]:
+        score = f"{tie.score:.1%}" if tie.score > 0.5 else "tie-break"
+        grid.add_row("Final" if tie is ties[-1] else str(tie.stage), tie.winner, score, tie.loser)
+    return grid
+
+
+def equilibria(results: Results, found: Equilibria) -> Table:
+    grid = table(
+        "#", "Allowing for cycles", "Nash mixture", "Score against it", "Alpha-rank", left=(1,)
+    )
+    rows = zip(results.standings, found.nash, found.nash_average, found.alpha_rank, strict=True)
+    for rank, (row, *shares) in itertools.islice(enumerate(rows, 1), _LISTED):
+        grid.add_row(str(rank), row.name, *(f"{share:.1%}" for share in shares))
+    return grid
+
+
+def cross_table(results: Results, cells: CrossTable) -> Table:
     names = [row.name for row in results.standings]
     grid = table("#", "Score against", *map(str, range(1, len(names) + 1)), left=(1,))
-    rows = zip(names, results.cross_table.points, results.cross_table.games, strict=True)
+    rows = zip(names, cells.points, cells.games, strict=True)
     for rank, (name, points, games) in enumerate(rows, 1):
         scores = (f"{p / n:.0%}" if n else "-" for p, n in zip(points, games, strict=True))
         grid.add_row(str(rank), name, *scores)

@@ -8,9 +8,15 @@ def square(row: int, column: int) -> str:
     return f"{ascii_lowercase[column]}{row + 1}"
 
 
-def lettered(rows: Sequence[str], *, upward: bool = False, slant: bool = False) -> str:
+def lettered(
+    rows: Sequence[str],
+    *,
+    upward: bool = False,
+    slant: bool = False,
+    letters: str = ascii_lowercase,
+) -> str:
     """A board with lettered columns, and rows numbered from the top or, `upward`, the bottom."""
-    lines = ["   " + " ".join(ascii_lowercase[: len(rows[0])])]
+    lines = ["   " + " ".join(letters[: len(rows[0])])]
     for i, row in enumerate(rows):
         number = len(rows) - i if upward else i + 1
         lines.append(f"{' ' * i * slant}{number:2} {' '.join(row)}")

@@ -102,6 +102,9 @@ class Grid(Game[Board]):
 
     def observe(self, state: Board, seat: int, out: Buffer) -> None:
         """Three planes: the seat's stones, its opponent's, and ones if it is the second seat."""
+        self.mark_planes(state, seat, out)
+
+    def mark_planes(self, state: Board, seat: int, out: Buffer) -> None:
         cells = self.rows * self.columns
         own = state.mine if seat == state.turn else state.theirs
         other = self.visible(state, seat) & ~own
@@ -112,7 +115,7 @@ class Grid(Game[Board]):
     def symmetry(self, turn: Callable[[Any], Any]) -> Symmetry:
         """The symmetry that rearranges the board as `turn` does an array of its shape."""
         cells = turn(np.arange(self.rows * self.columns).reshape(self.rows, -1)).ravel().tolist()
-        planes = [plane * len(cells) + cell for plane in range(3) for cell in cells]
+        planes = [at + cell for at in range(0, self.observation_size, len(cells)) for cell in cells]
         return Symmetry(planes, [self.image(action, cells) for action in range(self.actions)])
 
     def image(self, action: int, cells: list[int]) -> int:

@@ -7,7 +7,7 @@ _WORD = 2**64 - 1
 
 
 class Bits(int):
-    """Marks a constant of a game, or a field of its first state, as an unsigned bitboard.
+    """Marks a constant of a game, or a field of its first state or the items of one, as a bitboard.
 
     All of a game's bitboards are as wide as its widest constant, rounded up to whole words.
     Compiled, they offer & | ^ + - * ~ << >> == != and `bit_count`, and `int` gives the lowest

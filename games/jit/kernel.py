@@ -78,7 +78,7 @@ class Kernel(Generic[Arguments, Result]):
 
 
 class Routine(Generic[Arguments, Result]):
-    """Decorates a function of numbers and arrays alone, which is always compiled."""
+    """Decorates a function of numbers and arrays alone, which is compiled when called."""
 
     def __init__(self, function: Callable[Arguments, Result]) -> None:
         self._function = function
@@ -92,6 +92,10 @@ class Routine(Generic[Arguments, Result]):
 
     def __call__(self, *args: Arguments.args, **_: Arguments.kwargs) -> Result:
         return self._compiled(*args)
+
+    def interpreted(self, *args: Arguments.args, **_: Arguments.kwargs) -> Result:
+        """For work too small to be worth loading the compiler."""
+        return self._function(*_views(args))  # type: ignore[call-arg]
 
 
 def columns(table: type[Columns], length: int, kinds: Mapping[str, type]) -> Columns:

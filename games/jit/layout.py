@@ -17,7 +17,7 @@ class Field(NamedTuple):
     offset: int
     """In bytes, at a word boundary."""
     dtype: np.dtype[Any] | None
-    """None for a bitboard."""
+    """None for bitboards."""
     shape: tuple[int, ...]
 
 
@@ -32,6 +32,9 @@ class Layout:
         for name, value in _attributes(game.start()).items():
             if isinstance(value, Bits):
                 field, size = Field(name, self.size, None, ()), self.bit_words * WORD
+            elif isinstance(value, list) and value and isinstance(value[0], Bits):
+                field = Field(name, self.size, None, (len(value),))
+                size = len(value) * self.bit_words * WORD
             else:
                 array = _numbers(name, value)
                 field, size = Field(name, self.size, array.dtype, array.shape), array.nbytes
@@ -40,10 +43,11 @@ class Layout:
 
     def pack(self, state: Any) -> NDArray[np.int64]:
         packed = bytearray(self.size)
-        for name, offset, dtype, _ in self.fields:
+        for name, offset, dtype, shape in self.fields:
             value = getattr(state, name)
             if dtype is None:
-                data = value.to_bytes(self.bit_words * WORD, "little")
+                boards = value if shape else [value]
+                data = b"".join([bits.to_bytes(self.bit_words * WORD, "little") for bits in boards])
             else:
                 data = np.asarray(value, dtype).tobytes()
             packed[offset : offset + len(data)] = data
@@ -54,7 +58,9 @@ class Layout:
         for name, offset, dtype, shape in self.fields:
             value: Any
             if dtype is None:
-                value = int.from_bytes(packed[offset : offset + self.bit_words * WORD], "little")
+                boards = np.ndarray(shape or 1, f"V{self.bit_words * WORD}", packed, offset)
+                value = [int.from_bytes(bits, "little") for bits in boards.tolist()]
+                value = value if shape else value[0]
             else:
                 array = np.ndarray(shape, dtype, packed, offset)
                 is_array = isinstance(getattr(state, name), np.ndarray)

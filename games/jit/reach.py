@@ -15,6 +15,7 @@ from typing import Any
 from arena.games.game import Game
 
 _KNOWN_TO_NUMBA = sys.stdlib_module_names - {"__main__"} | {"numba", "numpy", "scipy"}
+_SUPPLIED = "copy", "move_buffer", "observation_buffer"
 
 
 class Reach:
@@ -53,7 +54,7 @@ class Reach:
         value = getattr(self._game, name, None)
         if not inspect.ismethod(value):
             self._value(value, ())
-        elif name not in ("copy", "key", "move_buffer", "observation_buffer"):
+        elif name not in _SUPPLIED and value.__func__ is not Game.key:
             self._value(value.__func__, ())
 
     def _value(self, value: object, names: Iterable[str]) -> None:

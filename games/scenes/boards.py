@@ -4,6 +4,7 @@ from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 from arena.games.board.breakthrough import Breakthrough
+from arena.games.board.go import COLUMNS, Go
 from arena.games.board.grid import Grid
 from arena.games.board.hex import Hex
 from arena.games.board.in_a_row import ConnectFour
@@ -28,7 +29,7 @@ from arena.games.scenes.canvas import (
 )
 
 _MARGIN = 3
-_OFFERED = "#6bbf82"
+_OFFERED, _LINES = "#6bbf82", "#6b5230"
 
 
 class Finish(NamedTuple):
@@ -48,6 +49,7 @@ CROSSES = Finish((RED, BLUE), (SLATE, "#262b35"), "XO", (_CROSS, _NOUGHT), (9, 4
 DROPS = Finish((RED, YELLOW), ("#1c3f94", "#21489f"))
 DISCS = Finish((BLACK, WHITE), ("#2e7d4f", "#348a58"))
 PAWNS = Finish((BLACK, WHITE), ("#b08a5c", "#96734a"), "▼▲", ("▜██▛\n ▜▛ ", " ▟▙ \n▟██▙"))
+GOBAN = Finish((BLACK, WHITE), ("#c8a063", "#c8a063"))
 HEXES = Finish((RED, BLUE), (SLATE, SLATE))
 
 
@@ -109,11 +111,15 @@ def _squares(
     return canvas, size
 
 
-def _label(canvas: Canvas, game: Grid[Any], size: tuple[int, int], upward: bool = False) -> Canvas:
+def _label(
+    canvas: Canvas,
+    game: Grid[Any],
+    size: tuple[int, int],
+    upward: bool = False,
+    letters: str = ascii_lowercase,
+) -> Canvas:
     for column in range(game.columns):
-        canvas.put(
-            _MARGIN + column * size[0] + (size[0] - 1) // 2, 0, ascii_lowercase[column], GREY
-        )
+        canvas.put(_MARGIN + column * size[0] + (size[0] - 1) // 2, 0, letters[column], GREY)
     for row in range(game.rows):
         canvas.put(
             0, 1 + row * size[1] + size[1] // 3, f"{game.rows - row if upward else row + 1:2}", GREY
@@ -137,6 +143,25 @@ def othello(game: Othello, look: Look) -> Canvas:
     counts = f"{black} {marks.count('x')}   {white} {marks.count('o')}"
     canvas.centre(_MARGIN + game.columns * size[0] // 2, canvas.height, counts)
     return _label(canvas, game, size)
+
+
+def go(game: Go, look: Look) -> Canvas:
+    """Nearly every empty point may be played, so they all look alike."""
+    canvas, size = _squares(game, look, GOBAN, _last_actions(look), set(), below=4)
+    marks = "".join(game.marks(look.outlook.state, look.outlook.seat))
+    width, height = size
+    for cell, mark in enumerate(marks if look.colour else ""):
+        row, column = divmod(cell, game.columns)
+        edge = 3 * ((row > 0) + (row == game.rows - 1)) + (column > 0) + (column == game.rows - 1)
+        left, right = "─" if column else " ", "─" if column < game.columns - 1 else " "
+        lines = left * ((width - 1) // 2) + "┌┬┐├┼┤└┴┘"[edge] + right * (width // 2)
+        if height > 1 and row < game.rows - 1:
+            lines += "\n" + "│".center(width - 1)
+        if mark == ".":
+            canvas.put(_MARGIN + column * width, 1 + row * height, lines, _LINES)
+    state = look.outlook.state
+    canvas.put(_MARGIN, canvas.height, game.ending(state) or f"Komi {state.komi:g}", GREY)
+    return _label(canvas, game, size, upward=True, letters=COLUMNS)
 
 
 def connect_four(game: ConnectFour, look: Look) -> Canvas:

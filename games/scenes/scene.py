@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from arena.games.arcade.cabinet import Cabinet
 from arena.games.board.breakthrough import Breakthrough
+from arena.games.board.go import Go
 from arena.games.board.hex import Hex
 from arena.games.board.in_a_row import ConnectFour, TicTacToe
 from arena.games.board.kalah import Kalah
@@ -14,9 +15,10 @@ from arena.games.cards.goofspiel import Goofspiel
 from arena.games.cards.hearts import Hearts
 from arena.games.cards.liars_dice import LiarsDice
 from arena.games.cards.poker import KuhnPoker, LeducPoker
+from arena.games.chess.rules import Chess
 from arena.games.chronicle import Outlook
 from arena.games.game import Game
-from arena.games.scenes import arcade, boards, cards, plane
+from arena.games.scenes import arcade, boards, cards, chessboard, plane
 from arena.games.scenes.canvas import SLATE, WHITE, Canvas, Look
 from arena.games.teams.particles import Particles
 
@@ -49,6 +51,8 @@ _PAINTERS: dict[type, Painter] = {
     Hex: Painter(boards.hex_board, boards.HEXES),
     Breakthrough: Painter(boards.breakthrough, boards.PAWNS, Breakthrough.squares),
     Kalah: Painter(boards.kalah),
+    Chess: Painter(chessboard.paint, chessboard.FINISH, chessboard.route),
+    Go: Painter(boards.go, boards.GOBAN),
     KuhnPoker: Painter(cards.poker),
     LeducPoker: Painter(cards.poker),
     LiarsDice: Painter(cards.liars_dice),
@@ -90,7 +94,7 @@ def draw(
         choices = {route[1]: action for action, route in routes.items() if route[0] == held}
     canvas = painter.paint(game, Look(outlook, names, choices, held, *room, colour))
     drawn = canvas.places()
-    buttons = {spot: outlook.legal[spot] for spot in choices if spot not in drawn}
+    buttons = {spot: outlook.legal[choices[spot] or 0] for spot in choices if spot not in drawn}
     if 0 < len(buttons) <= _MOST_BUTTONS:
         _add_buttons(canvas, buttons, room[0], colour)
     return Scene(canvas, choices)

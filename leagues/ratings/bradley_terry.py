@@ -5,7 +5,7 @@ advantages, and a draw is half a win. docs/ratings.md gives the reasons.
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +17,8 @@ ELO = 400 / math.log(10)
 """Points for one unit of log-odds."""
 PRIOR_DRAWS = 0.5
 """Each entrant is given this many draws against an average one; so is each seat."""
+_SETTLED = 1e-5
+"""After a step of Newton's so small, about its square is left."""
 
 
 class Fit(NamedTuple):
@@ -73,9 +75,15 @@ class _Model:
     ) -> None:
         self.average, self.size = entrants, entrants + 1 + sides
         self._blocks, self._shape = blocks, (entrants, entrants, sides, sides)
-        self._kinds = np.unique(np.concatenate([np.unique(self._kind(block)) for block in blocks]))
+        # With an inverse, NumPy sorts, which is several times as fast as its hashing.
+        kinds, places = zip(
+            *(np.unique(self._kind(b), return_inverse=True) for b in blocks), strict=True
+        )
+        self._kinds, rows = np.unique(np.concatenate(kinds), return_inverse=True)
+        pieces = np.split(rows.astype(np.int32), np.cumsum([len(some) for some in kinds])[:-1])
+        self._rows = [piece[own] for piece, own in zip(pieces, places, strict=True)]
         self._met, self._scored = np.zeros((2, len(self._kinds)))
-        for block, rows in self._with_rows():
+        for block, rows in zip(blocks, self._rows, strict=True):
             np.add.at(self._met, rows, 1.0)
             np.add.at(self._scored, rows, block.score.astype(float))
         first, second, first_side, second_side = np.unravel_index(self._kinds, self._shape)
@@ -86,6 +94,7 @@ class _Model:
         self._meetings = unit[first] - unit[second] + seats[first_side] - seats[second_side]
         prior = unit[:entrants] - unit[np.full(entrants, self.average)]
         self.design: Any = sparse.vstack([self._meetings, prior, seats], format="csr")
+        self.transposed: Any = self.design.T.tocsr()
         draws = np.full(entrants + sides, PRIOR_DRAWS)
         self.games = np.concatenate([self._met * self._novelty, draws])
         self.points = np.concatenate([self._scored * self._novelty, draws / 2])
@@ -93,9 +102,6 @@ class _Model:
     def _kind(self, block: Comparisons) -> Any:
         meeting = block.first, block.second, block.first_side, block.second_side
         return np.ravel_multi_index(meeting, self._shape)
-
-    def _with_rows(self) -> Iterator[tuple[Comparisons, Any]]:
-        return ((block, np.searchsorted(self._kinds, self._kind(block))) for block in self._blocks)
 
     def cross_table(self) -> tuple[Floats, Floats]:
         points, games = np.zeros((2, self.average, self.average))
@@ -112,24 +118,29 @@ class _Model:
 
     def curvature(self, strengths: Floats) -> Floats:
         odds = self.design @ strengths
-        variance: Floats = special.expit(odds) * special.expit(-odds)
-        return np.maximum(self.games * variance, 1e-12)  # type: ignore[no-any-return]
+        tails = np.exp(-np.abs(odds))
+        return np.maximum(self.games * tails / (1 + tails) ** 2, 1e-12)  # type: ignore[no-any-return]
 
     def information(self, curvature: Floats) -> Floats:
-        return (self.design.T @ sparse.diags_array(curvature) @ self.design).toarray()  # type: ignore[no-any-return]
+        weighted = self.transposed.copy()
+        weighted.data *= curvature[weighted.indices]
+        return (weighted @ self.design).toarray()  # type: ignore[no-any-return]
 
     def scatter(self, strengths: Floats) -> tuple[Floats, Floats]:
         """The covariance of the likelihood's slope, and each entrant's number of samples."""
         expected, entrants = self.expected(strengths), self.average
         seen, counts = np.zeros((self.size, self.size)), np.zeros(entrants)
-        for block, rows in self._with_rows():
+        for block, rows in zip(self._blocks, self._rows, strict=True):
             # The square root makes a pair's repeated rounds weigh as much as its distinct ones.
             surprise = (block.score - expected[rows]) * np.sqrt(self._novelty[rows])
             shape = block.sample.max(initial=0) + 1, len(self._kinds)
             slopes = sparse.csr_array((surprise, (block.sample, rows)), shape) @ self._meetings
-            seen += (slopes.T @ slopes).toarray()
+            squares = (slopes.T @ slopes).tocoo()
+            seen[squares.coords] += squares.data
             present = np.array([block.first, block.second]) + block.sample * np.int64(entrants)
-            counts += np.bincount(np.unique(present) % entrants, minlength=entrants)
+            present = np.sort(present, axis=None)
+            is_new = np.diff(present, prepend=-1) > 0
+            counts += np.bincount(present[is_new] % entrants, minlength=entrants)
 
         first, second = self._pairs
         distinct, met = (
@@ -145,15 +156,19 @@ class _Model:
 
 def _maximise(model: _Model, strengths: Floats, free: np.ndarray) -> None:
     """Newton's method, halving any step that does not help. The likelihood is concave."""
+    likelihood = model.likelihood(strengths)
     for _ in range(200):
-        slope = model.design.T @ (model.points - model.games * model.expected(strengths))
+        slope = model.transposed @ (model.points - model.games * model.expected(strengths))
         information = model.information(model.curvature(strengths))
         step = np.zeros(model.size)
         step[free] = np.linalg.solve(information[np.ix_(free, free)], slope[free])
         step /= max(1.0, np.abs(step).max() / 4)
-        before = model.likelihood(strengths)
-        while np.abs(step).max() > 1e-8 and model.likelihood(strengths + step) < before:
+        before = likelihood
+        while (
+            np.abs(step).max() > _SETTLED
+            and (likelihood := model.likelihood(strengths + step)) < before
+        ):
             step /= 2
         strengths += step
-        if np.abs(step).max() <= 1e-8:
+        if np.abs(step).max() <= _SETTLED:
             return

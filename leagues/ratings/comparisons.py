@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from arena.games.batch import Ints
 from arena.games.rng import mix
-from arena.leagues.records import NOBODY, Outcomes, take
+from arena.leagues.records import NOBODY, UNSEATED, Outcomes, take
 
 Floats = NDArray[np.float64]
 _BLOCK_GAMES = 50_000
@@ -48,6 +48,18 @@ class Rounds(NamedTuple):
     score: Floats
     """The first's mean."""
     fingerprint: Ints
+    size: NDArray[np.int16]
+    """Its comparisons."""
+    draws: NDArray[np.int16]
+
+    def turned(self, lead: int) -> "Rounds":
+        """Between two entrants, with the scores of this one."""
+        return self._replace(score=1 - self.score) if lead else self
+
+    @property
+    def games_each(self) -> float:
+        """Two entrants play two games on a seed, unless the games were imported singly."""
+        return min(2.0, float(self.size.mean()))
 
 
 def blocks(outcomes: Outcomes) -> Iterator[Outcomes]:
@@ -100,16 +112,20 @@ def compare(
     score = np.where(merit[one] == merit[other], 0.5, merit[one] > merit[other])
     (game, side), (other_game, other_side) = np.divmod(one, count), np.divmod(other, count)
     sample = np.unique(outcomes.seed, return_inverse=True)[1].astype(np.int32)[game]
-    places = side.astype(np.int8), other_side.astype(np.int8)
+    is_seated = outcomes.pairing[game] != UNSEATED
+    places = (side * is_seated).astype(np.int8), (other_side * is_seated).astype(np.int8)
     results = Comparisons(who[one], who[other], score.astype(np.float32), *places, sample)
 
     pairs = results.pairs(entrants)
     keys, round_ = np.unique(sample.astype(np.int64) * entrants**2 + pairs, return_inverse=True)
-    means = np.bincount(round_, score, len(keys)) / np.bincount(round_, None, len(keys))
+    sizes, draws = (
+        np.bincount(round_, w, len(keys)).astype(np.int16) for w in (None, score == 0.5)
+    )
+    means = np.bincount(round_, score, len(keys)) / sizes
     prints = np.zeros(len(keys), np.int64)
     games = outcomes.fingerprint[game], outcomes.fingerprint[other_game]
     np.add.at(prints, round_, mix(*games, side, pairs))
-    return results, Rounds(keys % entrants**2, means, prints)
+    return results, Rounds(keys % entrants**2, means, prints, sizes, draws)
 
 
 def novelty(rounds: Rounds, entrants: int) -> Floats:

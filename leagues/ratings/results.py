@@ -1,10 +1,13 @@
 """Everything that a tournament's table says, as plain data."""
 
+import math
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, is_dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, is_dataclass
 from typing import Any
 
+from arena.games.errors import InputError, unknown
+from arena.leagues.ratings.sprt import Sprt
 from arena.leagues.store import Settings
 
 MODEL = (
@@ -40,6 +43,69 @@ class Match:
     """Half the width of the 95% interval."""
     los: float
     """The likelihood of superiority, in percent."""
+    nelo: float
+    """Normalized Elo: the lead in standard deviations of a game's result, scaled to be like Elo."""
+    nelo_error: float
+    pentanomial: list[int]
+    """The pairs of games in which it scored 0, 0.5, 1, 1.5 and 2."""
+    sprt: dict[str, Any] | None = None
+    """The test's `elo0`, `elo1`, `alpha`, `beta`, `model` and `bounds`."""
+    llr: float | None = None
+    decision: str | None = None
+    """Either "H0" or "H1", once the test has ended."""
+
+    def lines(self) -> list[str]:
+        """As the terminal and the report say it."""
+        pairs = f"; pairs with 0 to 2 points: {self.pentanomial}" * any(self.pentanomial)
+        lines = [
+            f"{self.first} against the other: {self.elo:+.1f} ± {self.error:.1f} Elo, "
+            f"likelihood of superiority {self.los:.1f}%",
+            f"Normalized Elo {self.nelo:+.1f} ± {self.nelo_error:.1f}{pairs}",
+        ]
+        if test := self.sprt:
+            verdict = f"{self.decision} is accepted" if self.decision else "no decision yet"
+            lines.append(
+                f"SPRT of H0 = {test['elo0']:g} against H1 = {test['elo1']:g} {test['model']} Elo: "
+                f"LLR {self.llr:.2f} ({test['bounds'][0]:.2f}, {test['bounds'][1]:.2f}), {verdict}"
+            )
+        return lines
+
+
+@dataclass(frozen=True)
+class Equilibria:
+    """Rankings that cycles do not mislead. Lists follow the standings."""
+
+    nash: list[float]
+    """The shares in the mixture that no entrant beats, and that has the most entropy."""
+    nash_average: list[float]
+    """The score against that mixture: 0.5 for its members, and no more for others."""
+    alpha_rank: list[float]
+
+
+@dataclass(frozen=True)
+class Tie:
+    """A match of a knockout."""
+
+    stage: int
+    winner: str
+    loser: str
+    score: float
+    """The winner's share, before any tie-break."""
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """An imported game that could not be rated."""
+
+    file: str
+    game: int | None
+    """From 1, in a PGN file."""
+    line: int
+    reason: str
+
+    def __str__(self) -> str:
+        game = f"game {self.game}, " if self.game else ""
+        return f"{self.file}, {game}line {self.line}: {self.reason}"
 
 
 @dataclass(frozen=True)
@@ -60,7 +126,8 @@ class Results:
     """Best first."""
     order: str
     """What best means: "elo", or "mean_return" where the margin matters."""
-    cross_table: CrossTable
+    cross_table: CrossTable | None
+    """Given for up to 1,000 entrants."""
     seat_advantage: list[float]
     """In Elo points, for each team, around a mean of 0."""
     match: Match | None
@@ -70,12 +137,22 @@ class Results:
     model: str = MODEL
     out: str | None = None
     """The results file."""
+    cycle: list[str] | None = None
+    """Entrants of whom each plainly beats the next, and the last the first, if there are any."""
+    equilibria: Equilibria | None = None
+    """Given for 3 to 200 entrants."""
+    bracket: list[Tie] | None = None
+    """Of a knockout. The last winner is the champion."""
+    skipped: list[Skipped] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """As `--json` prints it."""
         fields = {key: value for key, value in vars(self).items() if value is not None}
         nested = {key: vars(value).copy() for key, value in fields.items() if is_dataclass(value)}
-        return fields | nested | {"standings": [asdict(row) for row in self.standings]}
+        if self.match and not self.match.sprt:
+            nested["match"] = {k: v for k, v in nested["match"].items() if v is not None}
+        tables = {key for key in ("standings", "bracket", "skipped") if key in fields}
+        return fields | nested | {key: [vars(row).copy() for row in fields[key]] for key in tables}
 
 
 @dataclass(frozen=True)
@@ -93,10 +170,24 @@ class Run:
     """The entrant from whose side a match is told."""
     incidents: Counter[tuple[str | None, str]] = field(default_factory=Counter)
     """Games that the rules did not finish, by who forfeited, if anyone, and the reason."""
+    sprt: Sprt | None = None
+    sprt_model: str = "normalized"
 
     @classmethod
     def of(
         cls, settings: Settings, names: list[str], incidents: Counter[tuple[str | None, str]]
     ) -> "Run":
         traits = settings.teams, settings.deterministic, settings.scored, settings.unlike_roles
-        return cls(settings.game, names, *traits, names.index(settings.entrants[0]), incidents)
+        lead, sprt = (
+            names.index(settings.entrants[0]),
+            Sprt(*settings.sprt) if settings.sprt else None,
+        )
+        return cls(settings.game, names, *traits, lead, incidents, sprt, settings.sprt_model)
+
+
+def verify_anchors(anchors: Mapping[str, float], names: Sequence[str]) -> None:
+    for name, elo in anchors.items():
+        if name not in names:
+            raise unknown("anchor", name, names)
+        if not isinstance(elo, int | float) or not math.isfinite(elo) or abs(elo) > 100_000:
+            raise InputError(f"the anchor {name} needs an Elo within ±100,000, not {elo!r}")

@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
-from arena.leagues.ratings import bradley_terry
+from arena.leagues.ratings import bradley_terry, equilibria
 from arena.leagues.ratings.comparisons import (
     Floats,
+    Rounds,
     blocks,
     by_side,
     compare,
@@ -16,14 +19,23 @@ from arena.leagues.ratings.comparisons import (
     worst_returns,
 )
 from arena.leagues.ratings.match import match
-from arena.leagues.ratings.results import CrossTable, Results, Run, Standing
+from arena.leagues.ratings.results import CrossTable, Equilibria, Results, Run, Standing
 from arena.leagues.ratings.totals import Totals
-from arena.leagues.records import Outcomes, join
+from arena.leagues.records import PLY_LIMIT, Outcomes, join
+
+_MOST_IN_CROSS_TABLE = 1000
 
 
-def rate(run: Run, outcomes: Outcomes, anchors: Mapping[str, float]) -> Results:
-    names, count = run.names, len(run.names)
-    comparisons, all_rounds = [], []
+class Analysis(NamedTuple):
+    fit: bradley_terry.Fit
+    totals: Totals
+    rounds: Rounds
+    novelty: Floats
+    """By pair."""
+
+
+def analysed(run: Run, outcomes: Outcomes, anchors: Mapping[str, float]) -> Analysis:
+    count, comparisons, all_rounds = len(run.names), [], []
     totals, worst = Totals(count, run.scored), worst_returns(outcomes, run.teams)
     for block in blocks(outcomes):
         sides = by_side(block, run.teams, worst)
@@ -35,30 +47,61 @@ def rate(run: Run, outcomes: Outcomes, anchors: Mapping[str, float]) -> Results:
     del all_rounds
     # Where there is chance, each round has its own luck, and equal moves are coincidence.
     fresh = novelty(rounds, count) if run.deterministic else np.ones(count**2)
-    fixed = {names.index(name): elo for name, elo in anchors.items()}
+    fixed = {run.names.index(name): elo for name, elo in anchors.items()}
     fit = bradley_terry.fit(comparisons, count, max(run.teams) + 1, fresh, fixed)
+    return Analysis(fit, totals, rounds, fresh)
 
+
+def rate(
+    run: Run, outcomes: Outcomes, anchors: Mapping[str, float], with_equilibria: bool = False
+) -> Results:
+    names, count = run.names, len(run.names)
+    fit, totals, rounds, fresh = analysed(run, outcomes, anchors)
     standings = _standings(run, fit, totals)
     merits = [(row.mean_return * run.scored, round(row.elo, 6)) for row in standings]
     order = sorted(range(count), key=lambda i: (-merits[i][0], -merits[i][1], names[i]))
-    head_to_head = None
-    if count == 2 and len(rounds.score):
-        scores = 1 - rounds.score if run.lead else rounds.score
-        head_to_head = match(names[run.lead], scores, float(fresh[1]))
-    cells = np.ix_(order, order)
+    cells, table = np.ix_(order, order), None
+    if count <= _MOST_IN_CROSS_TABLE:
+        table = CrossTable(fit.points[cells].tolist(), fit.games[cells].astype(int).tolist())
     notices = _apart(names, fit.games) + _repeats(fresh[rounds.pair]) + _incidents(run.incidents)
     if run.scored and len(np.unique(fit.games[~np.eye(count, dtype=bool)])) > 1:
         notices.append("The entrants did not all meet equally often, which sways mean returns.")
-    return Results(
+    results = Results(
         game=run.game,
         games=len(outcomes.seed),
         standings=[standings[i] for i in order],
         order="mean_return" if run.scored else "elo",
-        cross_table=CrossTable(fit.points[cells].tolist(), fit.games[cells].astype(int).tolist()),
+        cross_table=table,
         seat_advantage=fit.advantages.tolist(),
-        match=head_to_head,
+        match=match(run, rounds, float(fresh[1])) if count == 2 and len(rounds.score) else None,
         notices=notices,
     )
+    if count < 3 or not with_equilibria:
+        return results
+    # A round's comparisons hang together, so it counts as no more than its two games.
+    weights = fresh[rounds.pair] * rounds.size.clip(max=2)
+    distinct = np.bincount(rounds.pair, weights, count**2).reshape(count, count).astype(float)
+    return _beyond_elo(results, fit.points[cells], fit.games[cells], (distinct + distinct.T)[cells])
+
+
+def _beyond_elo(results: Results, points: Floats, games: Floats, distinct: Floats) -> Results:
+    """The tables follow the standings. For two that never met, their ratings stand in."""
+    names = [row.name for row in results.standings]
+    elo = np.array([row.elo for row in results.standings])
+    expected = special.expit((elo[:, None] - elo) / bradley_terry.ELO)
+    scores = np.where(games > 0, points / games.clip(1), expected)
+    if chain := equilibria.cycle(scores, distinct, elo):
+        links = zip(chain, [*chain[1:], chain[0]], strict=True)
+        told = ", ".join(f"{names[i]} beats {names[j]} ({scores[i, j]:.0%})" for i, j in links)
+        notice = f"The results are cyclic, so Elo misleads: {told}."
+        cycle = [names[i] for i in chain]
+        results = replace(results, cycle=cycle, notices=[notice, *results.notices])
+    if len(names) > equilibria.MAX_ENTRANTS:
+        return results
+    leads = (scores - scores.T).round(12)
+    nash = equilibria.nash_mixture(leads)
+    columns = nash, (0.5 + leads @ nash / 2).round(5), equilibria.alpha_rank(leads)
+    return replace(results, equilibria=Equilibria(*(column.tolist() for column in columns)))
 
 
 def _standings(run: Run, fit: bradley_terry.Fit, totals: Totals) -> list[Standing]:
@@ -97,7 +140,7 @@ def _repeats(novelties: Floats) -> list[str]:
         return []
     return [
         f"{repeats:,} of {len(novelties):,} rounds repeat an earlier one move for move, and do "
-        "not narrow the intervals. Longer random openings (--openings) give more variety."
+        "not narrow the intervals. Longer or more openings (--openings) give more variety."
     ]
 
 
@@ -106,9 +149,9 @@ def _incidents(incidents: Counter[tuple[str | None, str]]) -> list[str]:
     notices: dict[str | None, str] = {}
     for (name, reason), count in incidents.most_common():
         games = f"{count:,} game{'s' * (count > 1)}"
-        if name is None:
+        if reason == PLY_LIMIT:
             notices[name] = f"{games} reached the ply limit and ended with the returns so far."
-        else:
+        elif name is not None:
             why = reason.removeprefix("forfeit: ")
             notices.setdefault(name, f"{name} forfeited {games} by {why}")
     return list(notices.values())

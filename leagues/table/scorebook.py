@@ -12,8 +12,9 @@ from arena.games.errors import InputError
 from arena.games.game import Game
 from arena.games.registry import GameSource
 from arena.games.rng import digest, mix
-from arena.leagues.plan import Request, enrol, new_settings, verify_tournament
+from arena.leagues.plan import enrol, new_settings, verify_tournament
 from arena.leagues.records import Fixtures, Records
+from arena.leagues.request import Request
 from arena.leagues.store import Store, StoredEntrant
 
 

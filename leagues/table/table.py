@@ -16,6 +16,7 @@ from arena.games.chronicle import Chronicle, Outlook
 from arena.games.errors import InputError
 from arena.games.game import CHANCE, OVER, Game
 from arena.games.registry import GameSource
+from arena.leagues.conditions import Conditions
 from arena.leagues.records import Fixtures, Records
 from arena.leagues.referee import Play, Referee
 from arena.leagues.table.scorebook import Adjourned, Scorebook
@@ -40,7 +41,7 @@ class Table:
     ) -> None:
         self.source, self.game, self.book, self.seating = source, game, book, list(seating)
         self._entrants = list({entrant.name: entrant for entrant in seating}.values())
-        self._referee = Referee(game, dict(enumerate(self._entrants)), 0, timeout)
+        self._referee = Referee(game, dict(enumerate(self._entrants)), Conditions(0, timeout))
         self._adviser: Adviser | None = None
         self._deals, self._is_closed = 0, False
         self._is_unkept = False

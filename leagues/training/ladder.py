@@ -14,13 +14,14 @@ from arena.agents.registry import Entrant
 from arena.games.belief import samples_itself
 from arena.games.game import Game
 from arena.games.registry import GameSource
-from arena.leagues.plan import LEAGUE_FORMAT, Request, enrol, new_settings
+from arena.leagues.plan import LEAGUE_FORMAT, conditions_of, enrol, new_settings
 from arena.leagues.ratings.comparisons import Floats, by_side, worst_returns
 from arena.leagues.ratings.results import Run, Standing
 from arena.leagues.ratings.standings import rate
 from arena.leagues.records import blank_outcomes, join, outcomes_of
 from arena.leagues.referee import Referee
-from arena.leagues.schedule import Schedule
+from arena.leagues.request import Request
+from arena.leagues.schedule import Field, Schedule
 from arena.leagues.store import Store, StoredEntrant
 
 _BUDGETS = 10, 100, 1000
@@ -78,7 +79,8 @@ class Ladder:
         numbers = {entrant.name: number for number, entrant in enumerate(self._entrants)}
         parts, done = [], len(self._outcomes.seed)
         for names, games, seed in bouts:
-            schedule = Schedule(self._game, {numbers[n]: n for n in names}, "gauntlet", games, seed)
+            field = Field(self._game.team_of, {numbers[name]: name for name in names}, seed)
+            schedule = Schedule.gauntlet(field, games)
             if len(rounds := schedule.missing(self._outcomes)):
                 ids = done + 1 + np.arange(len(rounds) * schedule.size)
                 parts.append(schedule.fixtures(rounds, ids))
@@ -115,7 +117,7 @@ class Ladder:
         return leads[np.ix_(*[[known.index(name) for name in names]] * 2)]
 
     def _referee(self, entrants: dict[int, Entrant]) -> Referee:
-        return Referee(self._game, entrants, self._settings.openings, self._settings.timeout)
+        return Referee(self._game, entrants, conditions_of(self._settings))
 
     def _fit(self) -> None:
         run = Run.of(self._settings, [entrant.name for entrant in self._entrants], Counter())

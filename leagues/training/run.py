@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from arena.agents import checkpoints
-from arena.agents.search.budget import slices
+from arena.agents.budget import slices
 from arena.games.errors import InputError
 from arena.leagues.lock import locked
 from arena.leagues.training.charter import TrainingRequest, draw_up, stored

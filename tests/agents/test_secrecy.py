@@ -130,7 +130,7 @@ def test_no_number_sent_to_a_bot_leads_back_to_the_deal(monkeypatch):
     monkeypatch.setattr(process.Child, "send", lambda c, m: (sent.append(m), send(c, m)))
     plan = Planner("leduc_poker", [f"{BOTS}:Sampler", "random"], Request(games=10)).plan(None, [])
     fixtures = plan.schedule.fixtures(np.arange(5), np.arange(10))
-    referee = Referee(load_game("leduc_poker"), plan.brief.entrants, 0, 10)
+    referee = Referee(load_game("leduc_poker"), plan.brief.entrants, plan.brief.conditions)
     assert set(referee.play(fixtures).reason) == {"finished"}
     referee.close()
     secrets = {*fixtures.seed.tolist(), *streams(fixtures.seed).tolist()}

@@ -28,7 +28,7 @@ def test_the_catalogue_is_whole():
 def test_random_play_finishes_is_stored_and_replays(name, tmp_path):
     plan = Planner(name, ["random"] * 2, Request(games=1)).plan(None, [])
     fixtures = plan.schedule.fixtures(np.arange(1), np.arange(1, plan.schedule.size + 1))
-    referee = Referee(load_game(name), plan.brief.entrants, plan.settings.openings, 10)
+    referee = Referee(load_game(name), plan.brief.entrants, plan.brief.conditions)
     with Store(tmp_path / "r.db", create=True) as store:
         store.begin(plan.settings, plan.entrants)
         store.add(fixtures, referee.play(fixtures))

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import arena
+from arena.leagues.store import Store
 from harness import BOTS, alive, launch, run, stored, wait_for
 
 ENTRANTS = ["random", "mcts:sims=300", "alphabeta:depth=4"]
@@ -28,7 +29,8 @@ def tournament(out, games, workers=2):
 
 def count(path):
     try:
-        return len(stored(path))
+        with Store(Path(path)) as store:
+            return len(store.outcomes()[0])
     except arena.InputError:  # Not begun yet.
         return 0
 

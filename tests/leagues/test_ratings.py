@@ -6,7 +6,6 @@ import pytest
 from scipy.optimize import minimize
 
 from arena.leagues.ratings import comparisons
-from arena.leagues.ratings.match import match
 from arena.leagues.ratings.results import Run
 from arena.leagues.ratings.standings import rate
 from arena.leagues.records import Outcomes, join
@@ -127,25 +126,6 @@ def test_repeats_never_narrow_an_interval():
 def test_groups_that_never_met_are_named():
     results, _ = rated(outcomes([[0, 1], [1, 0], [2, 3], [3, 2]], [1, 0, 1, 1], [0, 0, 0, 0]))
     assert "2 groups that never met (0, 1; 2, 3)" in results.notices[0]
-
-
-@pytest.mark.parametrize(
-    ("counts", "expected"),
-    [  # From the tests of fastchess.
-        ([96, 111, 136], (40.70, 30.43, 99.60)),
-        ([34, 54, 63, 64, 75], (55.58, 27.65, 100.0)),
-        ([332, 433, 498, 333, 334], (-8.64, 10.33, 5.05)),
-        ([7895, 8757, 5685, 568, 9999], (-21.04, 2.95, 0.0)),
-    ],
-)
-def test_a_match_has_fastchesss_figures(counts, expected):
-    found = match("new", np.linspace(0, 1, len(counts)).repeat(counts))
-    assert (found.elo, found.error, found.los) == pytest.approx(expected, abs=0.01)
-
-
-def test_a_rout_has_a_finite_error():
-    found = match("new", np.linspace(0, 1, 5).repeat([144, 3, 1, 0, 0]))
-    assert found.elo == pytest.approx(400 * math.log10(1.25 / 146.75)) and 0 < found.error < 1000
 
 
 def test_intervals_cover_a_planted_mean_return():

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import shutil
 import subprocess
 import sys
 import time
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import pytest
 from safetensors.numpy import load_file
 
 import arena
@@ -24,6 +26,17 @@ BOTS = Path(__file__).with_name("toy_bots.py")
 COMMAND = [sys.executable, "-m", "arena"]
 
 load_game = functools.cache(arena.load_game)
+
+
+def fake(protocol, manner, more=""):
+    script = Path(__file__).with_name("fake_engine.py")
+    return f"{protocol}:cmd={sys.executable} {script} {protocol} {manner},name=fake{more}"
+
+
+def installed(program):
+    if not (path := shutil.which(program) or shutil.which(program, path="/usr/games")):
+        pytest.skip(f"{program} is not installed")
+    return path
 
 
 def toy(name):

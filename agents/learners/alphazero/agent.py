@@ -1,16 +1,16 @@
 """The agent that AlphaZero freezes into: a net, and a search that it guides."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from arena.agents.agent import Agent, Decisions, Player, Views
+from arena.agents.clock import LONGEST
 from arena.agents.learner import Arrays
 from arena.agents.nets import devices
 from arena.agents.nets.blueprint import Blueprint, misfit
-from arena.agents.search import budget
 from arena.agents.search.guided import Searcher
 from arena.agents.search.selection import Guide
 from arena.agents.search.tree import node_bytes
@@ -75,7 +75,7 @@ class Guided(SearchSettings, Agent):
     blueprint: dict[str, Any]
     weights: Arrays
     branching: int
-    seconds: Annotated[float | None, Option("Thinking time a move", 0.0001, 86_400)] = None
+    seconds: Annotated[float | None, Option("Thinking time a move", 0.0001, LONGEST)] = None
     device: Annotated[devices.Device, Option("Where the net runs")] = "cpu"
 
     is_portable = True
@@ -83,6 +83,9 @@ class Guided(SearchSettings, Agent):
     @property
     def simulations(self) -> int | None:
         return _DEFAULT_SIMS if self.sims is None and not self.seconds else self.sims
+
+    def clocked(self) -> Agent:
+        return replace(self, seconds=self.seconds or LONGEST)
 
     def refusal(self, game: Game[Any]) -> str | None:
         devices.choose(self.device)
@@ -118,7 +121,7 @@ class _GuidedPlayer(Player):
         searcher.begin(states, slots, self.game.max_plies - log.plies[slots], self.rngs[streams])
         with devices.threads(1):
             searcher.run(0)
-            for amount in budget.slices(self._agent.simulations, self._agent.seconds, first=1000):
+            for amount in views.slices(self._agent.simulations, self._agent.seconds, first=1000):
                 searcher.run(done := done + amount)
                 if searcher.read(searcher.forest.roots.proven).all():
                     break

@@ -128,10 +128,11 @@ def replay(archive: Archive, id_: int) -> None:
     except InputError as error:
         say(f"No evaluation: {error}")
         remarks = {}
-    for number, chronicle in enumerate(moments(game, record.seed, actions), 1):
+    for number, chronicle in enumerate(moments(game, record, actions), 1):
         seat, ply = chronicle.position.seat, len(chronicle.moves)
         say(chronicle.position.text(max(0, seat) * game.secret))
         if ply < len(actions):
             remark = remarks.get(ply, record.moves[ply])
             say(f"{number}. {record.players[seat]} (seat {seat}): {remark}")
-    say(words.outcome(game, record.players, record.returns, record.reason, record.forfeit))
+    facts = record.players, record.returns, record.reason, record.forfeit, record.ending
+    say(words.outcome(game, *facts))

@@ -49,7 +49,7 @@ class ReplayApp(Shell[bool]):
         super().__init__(ascii_only)
         self._archive, self._game = archive, archive.game
         self._record, self._actions = archive.load(id_)
-        *_, whole = moments(self._game, self._record.seed, self._actions)
+        *_, whole = moments(self._game, self._record, self._actions)
         self._moves = [move for move in whole.moves if move.mover != CHANCE]
         self.verdicts: Sequence[Verdict] = []
         self.index, self.is_judged = 0, False
@@ -123,7 +123,7 @@ class ReplayApp(Shell[bool]):
         return Text.assemble(f"{i + 1:3} ", stone, " ", words.safe(text), mark)
 
     def _rewind(self) -> None:
-        self._walk = moments(self._game, self._record.seed, self._actions)
+        self._walk = moments(self._game, self._record, self._actions)
         self._chronicle, self._walked = next(self._walk), 0
 
     def _draw(self) -> None:
@@ -181,7 +181,7 @@ class ReplayApp(Shell[bool]):
         if 0 < self.index <= len(self.verdicts):
             parts.insert(0, words.remark(self._game, self.verdicts[self.index - 1]) + ".")
         if self.index == len(self._moves):
-            facts = record.players, record.returns, record.reason, record.forfeit
+            facts = record.players, record.returns, record.reason, record.forfeit, record.ending
             parts.insert(0, words.outcome(self._game, *facts))
         for status in self.query("#status").results(Static):
             status.update(" ".join(filter(None, parts)))

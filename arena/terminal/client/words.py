@@ -8,7 +8,7 @@ from arena.agents.advice import Opinion
 from arena.agents.human import RESIGNATION
 from arena.games.chronicle import Move
 from arena.games.game import CHANCE, Game
-from arena.leagues.records import PLY_LIMIT
+from arena.leagues.records import FINISHED, PLY_LIMIT
 from arena.leagues.review import Verdict
 from arena.leagues.table.table import Table
 
@@ -27,8 +27,10 @@ def outcome(
     returns: Sequence[float],
     reason: str,
     forfeit: int | None,
+    ending: str,
 ) -> str:
-    cause = "The ply limit was reached. " * (reason == PLY_LIMIT)
+    cause = {FINISHED: ending, PLY_LIMIT: "the ply limit was reached"}.get(reason, reason)
+    cause = f"{cause[0].upper()}{cause[1:]}. " if cause else ""
     if forfeit is not None:
         why = reason.removeprefix("forfeit: ")
         cause = f"{names[forfeit]} " + (
@@ -52,7 +54,8 @@ def result(table: Table) -> str | None:
     if not (ended := table.result):
         return None
     forfeit = int(ended.forfeit[0]) if ended.forfeit[0] >= 0 else None
-    return outcome(table.game, table.names, ended.returns[0].tolist(), ended.reason[0], forfeit)
+    returns, reason = ended.returns[0].tolist(), ended.reason[0]
+    return outcome(table.game, table.names, returns, reason, forfeit, ended.ending[0])
 
 
 def estimate(game: Game[Any], value: float) -> str:

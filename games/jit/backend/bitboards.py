@@ -14,7 +14,8 @@ from arena.games.jit.backend.target import MACHINE_WORD
 class BitsType(types.Type):
     def __init__(self, words):
         self.machine, self.words = ir.IntType(64 * words), ir.ArrayType(MACHINE_WORD, words)
-        super().__init__(f"bits{64 * words}")
+        self.bitwidth = 64 * words
+        super().__init__(f"bits{self.bitwidth}")
 
     def can_convert_from(self, context, other):
         return numba.core.typeconv.Conversion.safe if isinstance(other, types.Integer) else None
@@ -82,6 +83,7 @@ def teach(target):
     _bits_operation([operator.ne], 2, lambda ir, a, b: ir.icmp_unsigned("!=", a, b), types.boolean)
     _bits_operation([int], 1, lambda ir, bits: ir.trunc(bits, MACHINE_WORD), types.int64)
     _bits_operation([bool], 1, cgutils.is_not_null, types.boolean)
+    _bits_operation([operator.not_], 1, cgutils.is_null, types.boolean)
 
     @target.templates.infer_getattr
     class _BitsAttributes(target.templates.AttributeTemplate):

@@ -34,7 +34,8 @@ class Compiler:
 
     def rules_type(self, game: Game[Any]) -> RulesType:
         layout = Layout(game)
-        reach = Reach(game, (getattr(game, name).__func__ for name in RULES))
+        methods = [*RULES, *["key"] * game.defines("key")]
+        reach = Reach(game, (getattr(game, name).__func__ for name in methods))
         traits = [getattr(game, name) for name in Game.__annotations__]  # Kernels read these too.
         name = digest(reach.digest, layout.fields, layout.size, traits)
         GAMES[name] = game, layout

@@ -56,8 +56,12 @@ def teach(target):
             return args[0](*args)
 
         @target.templates.bound_function("rules.key")
-        def resolve_key(self, rules, args, kws):
+        def _supplied_key(self, rules, args, kws):
             return types.int64(*args)
+
+        def resolve_key(self, rules):
+            is_own = GAMES[rules.digest][0].defines("key")
+            return self.generic_resolve(rules, "key") if is_own else self._supplied_key(rules)
 
         @target.templates.bound_function("rules.move_buffer")
         def resolve_move_buffer(self, rules, args, kws):

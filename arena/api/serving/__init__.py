@@ -1,0 +1,1 @@
+"""Our agents as engines in other people's programs."""

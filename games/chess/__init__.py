@@ -1,0 +1,1 @@
+"""Chess. python-chess is under the GPL, so `bridge` is imported only when it is needed."""

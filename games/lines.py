@@ -1,0 +1,32 @@
+"""Positions as people write them: a line of moves, from the start or from a FEN."""
+
+import re
+from typing import Any
+
+from arena.games.errors import InputError
+from arena.games.game import Game
+from arena.games.position import Position
+
+_SET_UP = re.compile(
+    r"(?:position\s+)?(?:startpos|(?:fen\s+)?(?P<start>\S+/\S+/.*?))(?:\s+moves\b(?P<moves>[^;]*))?",
+    re.S,
+)
+_NUMBERING = re.compile(r"(?<!\S)\d+\.+|(?:1-0|0-1|1/2-1/2|\*)\s*$")
+
+
+def read_line(game: Game[Any], line: str, seed: int = 0) -> tuple[Position, list[str]]:
+    """The position, and its moves in the game's own notation."""
+    start, line = "", line.strip()
+    if game.defines("set_up"):
+        if match := _SET_UP.fullmatch(line):
+            start, line = match["start"] or "", match["moves"] or ""
+        line = _NUMBERING.sub(" ", line)
+    position, played = Position(game, seed, start), list[str]()
+    for word in [] if line.lower() == "start" else line.split():
+        try:
+            action = position.parse(word)
+        except InputError as error:
+            raise type(error)(f"move {len(played) + 1}: {error}") from None
+        played.append(position.move_text(action))
+        position.replay(action)
+    return position, played

@@ -1,0 +1,1 @@
+"""Stored games in other programs' formats."""

@@ -1,0 +1,1 @@
+"""Formats: each gives a tournament's stages, one schedule after another."""

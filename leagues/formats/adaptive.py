@@ -1,0 +1,105 @@
+"""Plays the pairings that do most to settle the ranking.
+
+The ratings have a covariance C. Two entrants are likely to be misordered if their ratings are close
+for the uncertainty of their difference, so the ranking's doubt is a sum of those differences'
+variances, weighted by that closeness: the trace of C L, for the weights' Laplacian L. A round of
+information w between i and j lowers it by w x'CLCx / (1 + w x'Cx), with x = e_i - e_j.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from arena.games.batch import Ints
+from arena.games.rng import mix
+from arena.leagues.formats.format import Format, Played
+from arena.leagues.ratings.comparisons import Floats
+from arena.leagues.records import take
+from arena.leagues.schedule import Schedule
+
+_LEAST_ROUNDS = 16
+_GROWTH = 0.08
+"""A stage adds this share to the rounds before it, so that refitting stays cheap."""
+_PRIOR = 0.15
+"""Information, for choosing only. It is that of a spread of 450 Elo."""
+_REACH = 0.7
+"""Deviations of a gap within which two entrants count as close. Chosen by simulation."""
+
+
+class Adaptive(Format):
+    @property
+    def games(self) -> int:
+        """Those of a round robin."""
+        return math.comb(len(self.field.names), 2) * 2 * self.rounds
+
+    def stages(self, played: Played) -> Iterator[Schedule]:
+        """Each round has its own seed, which tells its stage."""
+        from arena.leagues.ratings.bradley_terry import ELO
+        from arena.leagues.ratings.standings import analysed
+
+        entrants, precision = np.array(list(self.field.names)), self.settings.precision
+        seeds, low = mix(self.field.seed, np.arange(self.games // 2)), 0
+        stored = np.isin(seeds, played().seed)
+        while low < len(seeds):
+            size = max(_LEAST_ROUNDS, len(entrants), int(_GROWTH * low))
+            rounds = low + np.flatnonzero(~stored[low : low + size])
+            if len(rounds):
+                earlier = take(played(), np.flatnonzero(np.isin(played().seed, seeds[:low])))
+                fit = analysed(self.run, earlier, {}).fit
+                excess = fit.margins[entrants] > precision if precision else None
+                if low and excess is not None and not excess.any():
+                    return
+                games = fit.games[np.ix_(entrants, entrants)]
+                pairs = choose(fit.ratings[entrants] / ELO, games, excess)
+                chosen = entrants[pairs[(rounds - low) % len(pairs)]]
+                yield Schedule(self.field, chosen.tolist(), 2, rounds)
+            low += size
+
+
+def choose(ratings: Floats, games: Floats, imprecise: np.ndarray | None) -> Ints:
+    """[pairs, 2], without an entrant in common. Ratings are in log-odds.
+
+    If some entrants are marked as imprecise, the doubt is instead the sum of their variances.
+    """
+    count, gaps = len(ratings), ratings[:, None] - ratings
+    covariance: Any = np.linalg.inv(_laplacian(games * _variance(gaps)) + _PRIOR * np.eye(count))
+    spreads = _of_differences(covariance) + np.eye(count)
+    if imprecise is None:
+        distances = gaps**2 / (2 * _REACH**2 * spreads) + np.diag([np.inf] * count)
+        loss = _laplacian(np.exp(distances.min() - distances) / spreads)
+    else:
+        centring = np.eye(count) - 1 / count
+        loss = centring @ (centring * imprecise[:, None])
+    damping = 1 / np.sqrt(
+        1 + math.pi * spreads / 8
+    )  # An uncertain gap is, on average, no close one.
+    information = 2 * damping * _variance(damping * gaps)
+    gains = (
+        information * _of_differences(covariance @ loss @ covariance) / (1 + information * spreads)
+    )
+
+    first, second = np.triu_indices(count, 1)
+    pairs, busy = [], set[int]()
+    for best in np.argsort(-(gains[first, second] / gains.max()).round(9), kind="stable"):
+        if busy.isdisjoint(pair := (first[best], second[best])):
+            pairs.append(pair)
+            busy.update(pair)
+            if len(pairs) >= (count // 4 if games.any() else count // 2):
+                break
+    return np.array(pairs)
+
+
+def _variance(gaps: Floats) -> Floats:
+    """Of a game's result."""
+    return (1 - np.tanh(gaps / 2) ** 2) / 4  # type: ignore[no-any-return]
+
+
+def _laplacian(weights: Floats) -> Floats:
+    return np.diag(weights.sum(axis=1)) - weights  # type: ignore[no-any-return]
+
+
+def _of_differences(matrix: Floats) -> Floats:
+    """x'Mx for each x = e_i - e_j."""
+    return matrix.diagonal()[:, None] + matrix.diagonal() - 2 * matrix  # type: ignore[no-any-return]

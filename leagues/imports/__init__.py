@@ -1,0 +1,1 @@
+"""Results from other programs' files."""
