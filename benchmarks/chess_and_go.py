@@ -5,6 +5,7 @@ import pyspiel
 import search
 
 import arena
+from arena.games.chess import bridge
 
 CASES = {"chess": ("chess", 300), "go:size=9": ("go(board_size=9)", 2000), "go": ("go", 500)}
 
@@ -15,8 +16,6 @@ def measure(name):
 
     def translate(position):
         if name == "chess":
-            from arena.games.chess import bridge
-
             return peer.new_initial_state(bridge.board_of(position.state).fen())
         state = peer.new_initial_state()
         for action in position.history:

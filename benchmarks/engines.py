@@ -17,6 +17,7 @@ GAMES, WORKERS = 500, 2
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         out, pgn, marks = Path(folder, "games.db"), Path(folder, "games.pgn"), []
+        arena.tournament("chess", ["random"] * 2, games=2, out=Path(folder, "compiles.db"))
         arena.tournament(
             "chess", ["uci:cmd=stockfish"] * 2, games=GAMES, tc="0.2+0.002", workers=WORKERS, out=out,
             openings=(sys.argv[1:] or [None])[0], progress=lambda _: marks.append(time.perf_counter()),

@@ -3,6 +3,7 @@
 import sys
 
 import numpy as np
+
 import simulated
 
 ENTRANTS = 32

@@ -1,7 +1,12 @@
-"""The host of a UCI engine."""
+"""The host of a UCI engine.
+
+python-chess starts it and checks its options. Moves are asked for directly, because the library's
+`play` rebuilds the game's text and reads all of an engine's chatter, at 0.6 ms a move.
+"""
 
 import asyncio
 import logging
+import re
 import subprocess
 import time
 from multiprocessing.connection import Connection
@@ -16,19 +21,15 @@ from arena.games.chess import bridge
 from arena.games.errors import unknown
 
 _LONGEST_LINE = 1 << 20
-_LARGEST = 2**62
+_FIGURE = re.compile(r" (depth|nodes|cp|mate) ([-+]?\d{1,15})\b")
+_SIDE_NOTE = re.compile(r"info\s+string| multipv (?!1\b)")
 
 
-class _Timed(chess.engine.UciProtocol):
-    """Notes when the engine's turn starts and ends, and holds only so much of a flood."""
-
-    sent = received = 0.0
-    reply = ""
-
-    def send_line(self, line: str) -> None:
-        if line.startswith("go"):
-            self.sent = time.perf_counter()
-        super().send_line(line)
+class _Engine(chess.engine.UciProtocol):
+    reply: "asyncio.Future[str] | None" = None
+    scored = ""
+    """The latest line with a score."""
+    received = 0.0
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
         self.received = time.perf_counter()
@@ -37,13 +38,21 @@ class _Timed(chess.engine.UciProtocol):
         del self.buffer[fd][_LONGEST_LINE:]
 
     def line_received(self, line: str) -> None:
-        if line.lstrip().startswith("bestmove"):
-            self.reply = line
+        if self.reply and not self.reply.done() and line.lstrip().startswith("bestmove"):
+            self.reply.set_result(line)
+        elif " score " in line and not _SIDE_NOTE.search(line):
+            self.scored = line
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        if self.reply and not self.reply.done():
+            self.reply.set_exception(chess.engine.EngineTerminatedError())
 
 
 class _Host:
-    def __init__(self, engine: _Timed) -> None:
+    def __init__(self, engine: _Engine) -> None:
         self._engine, self._board = engine, chess.Board()
+        self._position = ""
 
     async def configure(self, options: dict[str, str]) -> None:
         await self._engine.initialize()
@@ -59,49 +68,57 @@ class _Host:
         await self._engine.ping()
 
     async def begin(self, game: NewGame) -> None:
-        """Here, and not with the first move as the library would, so that no clock counts it."""
-        self._board, self._engine.first_game = bridge.read_fen(game.start), False
+        self._board = bridge.read_fen(game.start)
+        fen = self._board.fen()
+        self._position = "position " + ("startpos" if fen == chess.STARTING_FEN else f"fen {fen}")
         self._engine.send_line("ucinewgame")
         await self._engine.ping()
 
     async def think(self, request: Think) -> Answer | Failure:
         board, engine = self._board, self._engine
         for action in request.history[len(board.move_stack) :]:
-            board.push(bridge.move_of(board, action))
-        wanted, engine.reply = chess.engine.Info.BASIC | chess.engine.Info.SCORE, ""
+            self._position += (
+                " moves" * (not board.move_stack) + f" {(move := bridge.move_of(board, action))}"
+            )
+            board.push(move)
+        if engine.returncode.done():
+            raise chess.engine.EngineTerminatedError
+        engine.reply, engine.scored = engine.loop.create_future(), ""
+        commands, sent = f"{self._position}\n{_go(request, board.turn)}", time.perf_counter()
+        engine.send_line(commands)
+        word = "".join((await engine.reply).split()[1:2])
         try:
-            played = await engine.play(board, _limit(request, board.turn), info=wanted)
-        except chess.engine.EngineTerminatedError:
-            raise
-        except chess.engine.EngineError:
-            played = chess.engine.PlayResult(None, None)
-        if not played.move:
-            return Failure(f"illegal move {''.join(engine.reply.split()[1:2])!r:.40}")
-        depth, nodes = played.info.get("depth", 0), played.info.get("nodes", 0)
+            move = board.parse_uci(word.lower())
+        except ValueError:
+            move = chess.Move.null()
+        if not move:
+            return Failure(f"illegal move {word!r:.40}")
+        figures = {name: int(number) for name, number in _FIGURE.findall(engine.scored)}
+        effort = max(0, min(figures.get("depth", 0), 1000)), max(0, figures.get("nodes", 0))
         return Answer(
-            bridge.action_of(board, played.move),
-            max(0.0, engine.received - engine.sent),
-            _score(played.info.get("score")),
-            max(0, min(depth, 1000)),
-            max(0, min(nodes, _LARGEST)),
+            bridge.action_of(board, move), engine.received - sent, _score(figures), *effort
         )
 
 
-def _limit(request: Think, turn: chess.Color) -> chess.engine.Limit:
-    clock, limit = request.clock, {"time": request.seconds}
-    if clock:
+def _go(request: Think, turn: chess.Color) -> str:
+    times, counts = {"movetime": request.seconds}, {"depth": request.depth, "nodes": request.nodes}
+    if clock := request.clock:
         white, black = (clock.own, clock.other) if turn else (clock.other, clock.own)
-        limit |= {"white_clock": white, "black_clock": black}
-        limit |= {"white_inc": clock.increment, "black_inc": clock.increment}
-        limit |= {"remaining_moves": clock.moves_to_go or None}
-    return chess.engine.Limit(depth=request.depth, nodes=request.nodes, **limit)  # type: ignore[arg-type]
+        times |= {"wtime": white or 1e-3, "btime": black or 1e-3}
+        times |= {"winc": clock.increment, "binc": clock.increment}
+        counts = {"movestogo": clock.moves_to_go, **counts}
+    limits = {
+        name: seconds and max(1, int(1000 * seconds)) for name, seconds in times.items()
+    } | counts
+    return " ".join(["go", *(f"{name} {value}" for name, value in limits.items() if value)])
 
 
-def _score(score: chess.engine.PovScore | None) -> float:
-    if score is None:
-        return float("nan")
-    bound = centipawns.MATE if score.is_mate() else centipawns.LIMIT
-    return max(-bound, min(score.relative.score(mate_score=centipawns.MATE), bound))
+def _score(figures: dict[str, int]) -> float:
+    if (mate := figures.get("mate")) is not None:
+        return (1 if mate > 0 else -1) * (centipawns.MATE - min(abs(mate), 10_000))
+    if (score := figures.get("cp")) is not None:
+        return max(-centipawns.LIMIT, min(score, centipawns.LIMIT))
+    return float("nan")
 
 
 def serve(connection: Connection) -> None:
@@ -112,7 +129,9 @@ def serve(connection: Connection) -> None:
 async def _serve(connection: Connection) -> None:
     launch: Launch = connection.recv()
     try:
-        _, engine = await _Timed.popen(launch.command, cwd=launch.folder, stderr=subprocess.DEVNULL)
+        _, engine = await _Engine.popen(
+            launch.command, cwd=launch.folder, stderr=subprocess.DEVNULL
+        )
         host = _Host(engine)
         await host.configure(launch.options)
         connection.send(None)

@@ -6,7 +6,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from arena.leagues.ratings.results import CrossTable, Equilibria, Results, Standing, Tie
+from arena.leagues.ratings.results import Equilibria, Results, Standing, Tie
 from arena.terminal.pages import table
 
 _CROSS_TABLE_ENTRANTS = 12
@@ -17,8 +17,8 @@ _LISTED = 63
 def page(results: Results) -> Group:
     parts: list[RenderableType] = [Text(f"{results.game}: {results.games:,} games", "bold"), ""]
     parts.append(ranking(results))
-    if results.cross_table and 2 < len(results.standings) <= _CROSS_TABLE_ENTRANTS:
-        parts += ["", cross_table(results, results.cross_table)]
+    if 2 < len(results.standings) <= _CROSS_TABLE_ENTRANTS:
+        parts += ["", cross_table(results)]
     if results.bracket:
         parts += ["", bracket(results.bracket)]
     if results.equilibria and results.cycle:
@@ -93,8 +93,9 @@ def equilibria(results: Results, found: Equilibria) -> Table:
     return grid
 
 
-def cross_table(results: Results, cells: CrossTable) -> Table:
-    names = [row.name for row in results.standings]
+def cross_table(results: Results) -> Table:
+    names, cells = [row.name for row in results.standings], results.cross_table
+    assert cells
     grid = table("#", "Score against", *map(str, range(1, len(names) + 1)), left=(1,))
     rows = zip(names, cells.points, cells.games, strict=True)
     for rank, (name, points, games) in enumerate(rows, 1):

@@ -28,8 +28,8 @@ from arena.games.scenes.canvas import (
     shortened,
 )
 
-_MARGIN = 3
-_OFFERED, _LINES = "#6bbf82", "#6b5230"
+_MARGIN, _ASIDE = 3, 9
+_OFFERED, _LINES = "#6bbf82", "#8a6a3c"
 
 
 class Finish(NamedTuple):
@@ -146,21 +146,22 @@ def othello(game: Othello, look: Look) -> Canvas:
 
 
 def go(game: Go, look: Look) -> Canvas:
-    """Nearly every empty point may be played, so they all look alike."""
-    canvas, size = _squares(game, look, GOBAN, _last_actions(look), set(), below=4)
-    marks = "".join(game.marks(look.outlook.state, look.outlook.seat))
-    width, height = size
+    """Nearly every empty point may be played, so they all look alike. Rows are scarce."""
+    state, board = look.outlook.state, look._replace(width=look.width - _ASIDE)
+    canvas, size = _squares(game, board, GOBAN, _last_actions(look), set())
+    (width, height), marks = size, "".join(game.marks(state, look.outlook.seat))
     for cell, mark in enumerate(marks if look.colour else ""):
         row, column = divmod(cell, game.columns)
         edge = 3 * ((row > 0) + (row == game.rows - 1)) + (column > 0) + (column == game.rows - 1)
         left, right = "─" if column else " ", "─" if column < game.columns - 1 else " "
-        lines = left * ((width - 1) // 2) + "┌┬┐├┼┤└┴┘"[edge] + right * (width // 2)
-        if height > 1 and row < game.rows - 1:
-            lines += "\n" + "│".center(width - 1)
+        point = left * ((width - 1) // 2) + "┌┬┐├┼┤└┴┘"[edge] + right * (width // 2)
+        point += f"\n{'│':^{width - 1}}" * (height > 1 and row < game.rows - 1)
         if mark == ".":
-            canvas.put(_MARGIN + column * width, 1 + row * height, lines, _LINES)
-    state = look.outlook.state
-    canvas.put(_MARGIN, canvas.height, game.ending(state) or f"Komi {state.komi:g}", GREY)
+            canvas.put(_MARGIN + column * width, 1 + row * height, point, _LINES)
+    aside = canvas.width + 2
+    canvas.put(aside, 1, game.ending(state) or f"Komi\n{state.komi:g}", GREY)
+    if game.pass_action in look.offered:
+        canvas.put(aside, 4, " pass " if look.colour else "[pass]", WHITE, SLATE, game.pass_action)
     return _label(canvas, game, size, upward=True, letters=COLUMNS)
 
 

@@ -8,15 +8,15 @@ from arena.games.scenes.canvas import BLACK, GREY, HELD, MARKED, RED, WHITE, Can
 
 _FIGURES = "♟♞♝♜♛♚"
 _SHAPES = (
-    "  ▄  \n ▗█▖ ",
-    " ▟█▙ \n ▝▐█ ",
-    " ▗▞▖ \n ▟█▙ ",
-    " ▙█▟ \n ▟█▙ ",
-    "▚▐█▌▞\n ▟█▙ ",
-    " ▗╋▖ \n▐███▌",
+    "  ▄  \n ▗█▖ \n ▀▀▀ ",
+    " ▟█▖ \n▝▀▟█ \n ▀▀▀ ",
+    "  ▟▖ \n ▝█▘ \n▝▀▀▀▘",
+    " ▖▄▗ \n ▜█▛ \n▝▀▀▀▘",
+    "▗ █ ▖\n ▜█▛ \n▝▀▀▀▘",
+    "  ╋  \n▜███▛\n ▀▀▀ ",
 )
 FINISH = Finish((WHITE, BLACK), ("#b08a5c", "#85643f"), "♚♚")
-_MARGIN, _LARGE = 3, (7, 2)
+_MARGIN = 3
 
 
 def route(game: Chess, action: int) -> tuple[int, ...]:
@@ -27,10 +27,8 @@ def route(game: Chess, action: int) -> tuple[int, ...]:
 
 def paint(game: Chess, look: Look) -> Canvas:
     canvas, state, seat = Canvas(), look.outlook.state, look.outlook.seat
-    is_large = (
-        look.colour and _MARGIN + 8 * _LARGE[0] <= look.width and 8 * _LARGE[1] + 3 <= look.height
-    )
-    width, height = _LARGE if is_large else (3, 1)
+    is_large = look.colour and look.width >= _MARGIN + 8 * 7 and look.height >= 8 * 3 + 3
+    width, height = (7, 3) if is_large else (3, 1)
     last = {s for m in look.outlook.moves[-1:] for s in geometry.squares(m.action, m.mover)}
     checked = "Kk"[state.plies & 1] if state.danger & state.pieces[KING] & state.mine else ""
     marks = "".join(reversed(game.marks(state)))
@@ -47,7 +45,8 @@ def paint(game: Chess, look: Look) -> Canvas:
             kind, ink = LETTERS.index(mark.upper()), FINISH.inks[mark.islower()]
             bracketed = f"({mark})" if is_target else f"{mark}*" if square in last else mark
             text = _SHAPES[kind] if is_large else _FIGURES[kind] if look.colour else bracketed
-        canvas.put(x + (width - len(text.partition("\n")[0]) + 1) // 2, y, text, ink)
+        lines = text.split("\n")
+        canvas.put(x + (width - len(lines[0]) + 1) // 2, y + (height - len(lines)) // 2, text, ink)
         canvas.put(x + width // 2, 0, "abcdefgh"[file], GREY)
-        canvas.put(1, y, str(rank + 1), GREY)
+        canvas.put(1, y + height // 2, str(rank + 1), GREY)
     return canvas

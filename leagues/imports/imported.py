@@ -49,8 +49,8 @@ def score_of(text: str) -> float | None:
 
 
 def name_of(text: str) -> str:
-    """Or "" if it names nobody."""
-    words = "".join(
-        c if c.isprintable() else " " for c in unicodedata.normalize("NFC", text)
-    ).split()
+    """Or "" if it names nobody. What cannot be seen must not make two players of one."""
+    letters = unicodedata.normalize("NFC", text).replace("\u2019", "'")
+    seen = (c if c.isprintable() else " " * (unicodedata.category(c) != "Cf") for c in letters)
+    words = "".join(seen).split()
     return "" if words in (["?"], ["-"]) else " ".join(words)

@@ -68,7 +68,7 @@ def read(text: str, path: Path) -> Imported:
     file = _File(text)
     games = file.games
     if not len(games.begin):
-        raise InputError(f"{path} holds no games of PGN")
+        raise InputError(f"{path} holds no games in PGN")
     names, players = file.field([WHITE, BLACK], name_of)
     folded = np.unique([name.casefold() for name in names], return_inverse=True)[1][players]
     tagged, written = file.column(RESULT, _score), file.column(TERMINATOR, _score)

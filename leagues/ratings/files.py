@@ -100,6 +100,8 @@ class _Pool:
         if ours and (ours.teams != [0, 1] or ours.scored or (is_pgn and "chess" not in ours.game)):
             raise InputError(f"the games of {path} cannot be rated with those of {ours.game}")
         found = (pgn if is_pgn else table).read(text, path)
+        if not len(found.scores) + len(found.skipped):
+            raise InputError(f"{path} holds no games")
         self.imported.add("PGN" if is_pgn else "CSV")
         self.skipped += found.skipped
         self.notices += found.notices

@@ -5,15 +5,12 @@ import numpy as np
 import pytest
 
 import arena
-from arena.games.batch import Batch
 from arena.games.chess import bridge
 from arena.games.conformance import survey
 from arena.games.errors import AmbiguousMoveError, IllegalMoveError, UnknownMoveError
 from arena.games.lines import read_line
-from arena.games.rng import streams
-from arena.leagues.transcript import Transcriber
+from chess_rules import agree_with_python_chess, ending, perft, table
 from harness import after, load_game, stored
-from perft import perft, table
 
 KIWIPETE = "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq - 0 1"
 
@@ -33,50 +30,14 @@ def test_perft(fen, depth, nodes):
 
 
 def test_the_standard_perft_table(reference_data):
-    """benchmarks/perft_table.py runs the deepest counts too."""
+    """benchmarks/chess_rules.py runs the deepest counts too."""
     rows = [row for row in table(reference_data / "chess/perft_standard.epd") if row[2] < 10**7]
     assert len(rows) > 600
     assert [perft(load_game("chess"), fen, depth) for fen, depth, _ in rows] == [r[2] for r in rows]
 
 
-def ending(board):
-    for name, has_ended in {
-        "checkmate": board.is_checkmate,
-        "stalemate": board.is_stalemate,
-        "insufficient material": board.is_insufficient_material,
-        "threefold repetition": board.is_repetition,
-        "the fifty-move rule": board.is_fifty_moves,
-    }.items():
-        if has_ended():
-            return name
-    return ""
-
-
-def agree_with_python_chess(games, seed):
-    """In every position: the legal moves, the notation, and whether the game is over."""
-    game, slots = load_game("chess"), np.arange(games)
-    batch, rngs, boards = Batch(game, games), streams(seed, np.arange(2 * games)), {}
-    batch.reset(slots, slots)
-    while len(waiting := batch.waiting()):
-        actions = batch.random_actions(waiting, rngs)
-        for slot, mask, action in zip(waiting, batch.masks(waiting), actions.tolist(), strict=True):
-            board, written = boards.setdefault(slot, (chess.Board(), []))
-            theirs = sorted(bridge.action_of(board, move) for move in board.legal_moves)
-            assert theirs == mask.nonzero()[0].tolist() and not ending(board)
-            written.append(board.san_and_push(bridge.move_of(board, action)))
-        assert batch.step(waiting, actions).all()
-    lines, endings = Transcriber(game).transcribe(batch, slots)[2], set()
-    for slot, (board, written) in boards.items():
-        state = batch.states[slot]
-        assert game.ending(state) == ending(board) != ""
-        assert lines[slot] == " ".join(written) and bridge.board_of(state).fen() == board.fen()
-        assert batch.log.returns[slot, 0] == board.is_checkmate() * (-1 if board.turn else 1)
-        endings.add(ending(board))
-    return endings
-
-
 def test_random_games_agree_with_python_chess():
-    assert len(agree_with_python_chess(300, 0)) == 5
+    assert len(agree_with_python_chess(load_game("chess"), 300, 0)) == 5
 
 
 def test_it_keeps_the_contract_and_plays_alike_compiled_and_interpreted():

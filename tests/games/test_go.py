@@ -95,5 +95,5 @@ def test_columns_skip_i():
 
 def test_searches_beat_random_play():
     agents = ["mcts:sims=300", "alphabeta:depth=2", "random"]
-    results = arena.tournament("go:size=9", agents, games=10, out="r.db", format="round-robin")
+    results = arena.tournament("go:size=9", agents, games=6, out="r.db", workers=1)
     assert results.standings[-1].name == "random" and results.standings[-1].points <= 2

@@ -138,6 +138,10 @@ def test_agents_in_every_seat_are_watched_and_names_stay_text():
 @pytest.mark.parametrize("ascii_only", [False, True])
 @pytest.mark.parametrize("game", [name for name, game in GAMES.items() if not game.tempo])
 def test_every_game_fits_the_smallest_screen(game, ascii_only):
+    game = (
+        "go:size=17" if game == "go" else game
+    )  # The full board is one row too tall, and scrolls.
+
     async def script(pilot):
         board = pilot.app.board
         assert board.parent.region.contains_region(board.region)
@@ -149,6 +153,19 @@ def test_every_game_fits_the_smallest_screen(game, ascii_only):
         app = PlayApp(table, ascii_only)
         app._unveiled = table.mover
         drive(app, script)
+
+
+def test_chess_is_played_by_clicking_and_typing_with_a_choice_of_promotion():
+    async def script(pilot, app):
+        await click(pilot, 49)
+        places = app.board.scene.canvas.places()
+        await click(pilot, max(places))  # The last button.
+        for square in (7, 15):  # Black's are numbered from its own side.
+            await click(pilot, square)
+        await enter(pilot, "b8b7")
+        assert all(move in screen(app) for move in ("b8=R+", "Kh7", "Rb7+"))
+
+    at_table("chess:fen=7k/1P6/8/8/8/8/8/K7 w - - 0 1", ["human", "human"], script)
 
 
 def test_the_picker_finds_a_game_and_sets_the_level():

@@ -5,10 +5,11 @@ import operator
 import numba
 import numpy as np
 from numba import types
-from numba.core import errors
+from numba.core import cgutils, errors
 
 from arena.games.jit.backend.bitboards import BitsType
-from arena.games.jit.layout import Layout
+from arena.games.jit.backend.target import MACHINE_WORD
+from arena.games.jit.layout import WORD, Layout
 
 
 class StateType(types.Record):
@@ -80,3 +81,11 @@ def teach(target):
     target.extending.lower_builtin(operator.setitem, ForwardArray, types.Integer, types.Any)(
         _unsigned_index(target.arrayobj.setitem_array)
     )
+
+    @target.extending.lower_builtin(operator.setitem, ForwardArray, types.Integer, StateType)
+    def _set_state(context, builder, signature, args):
+        """Numba would move it as one value, and LLVM takes minutes over a large one."""
+        array, index, state = signature.args
+        find = _unsigned_index(target.arrayobj.getitem_arraynd_intp)
+        place = find(context, builder, state(array, index), args[:2])
+        cgutils.raw_memcpy(builder, place, args[2], MACHINE_WORD(state.size), 1, align=WORD)
