@@ -19,9 +19,15 @@ if __name__ == "__main__":
         out, pgn, marks = Path(folder, "games.db"), Path(folder, "games.pgn"), []
         arena.tournament("chess", ["random"] * 2, games=2, out=Path(folder, "compiles.db"))
         arena.tournament(
-            "chess", ["uci:cmd=stockfish"] * 2, games=GAMES, tc="0.2+0.002", workers=WORKERS, out=out,
-            openings=(sys.argv[1:] or [None])[0], progress=lambda _: marks.append(time.perf_counter()),
-        )  # fmt: skip
+            "chess",
+            ["uci:cmd=stockfish"] * 2,
+            games=GAMES,
+            tc="0.2+0.002",
+            workers=WORKERS,
+            out=out,
+            openings=(sys.argv[1:] or [None])[0],
+            progress=lambda _: marks.append(time.perf_counter()),
+        )
         games = list(arena.read_games(out))
         times = [note.seconds for game in games for note in game.notes[game.opening :]]
         wall = marks[-1] - marks[0]

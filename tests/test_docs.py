@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, run
+from harness import ROOT, found, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -19,11 +19,15 @@ def blocks(page, language):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_page(page):
+    missing = []
     Path("examples").symlink_to(ROOT / "examples")
     for line in "".join(blocks(page, "sh")).splitlines():
         shortened = re.sub(r"--minutes \S+", "--minutes 0.02", line.removeprefix("./run "))
         program, *arguments = shlex.split(shortened)
-        if program == "arena":
+        engines = {"stockfish": "stockfish|chess_ladder|test.db|test.pgn", "gnugo": "go_ladder"}
+        if any(re.search(uses, line) and not found(name) for name, uses in engines.items()):
+            missing.append(line)
+        elif program == "arena":
             result = run(*arguments)
             assert result.returncode == 0, (line, result.stderr)
             assert result.stdout or Path(arguments[-1]).stat().st_size
@@ -33,3 +37,5 @@ def test_page(page):
         subprocess.run([sys.executable, "snippet.py"], check=True)
     for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
         assert (page.parent / target).exists()
+    if missing:
+        pytest.skip(f"the rest ran, but an engine is not installed for: {missing[0]:.80}")

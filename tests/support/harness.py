@@ -33,8 +33,12 @@ def fake(protocol, manner, more=""):
     return f"{protocol}:cmd={sys.executable} {script} {protocol} {manner},name=fake{more}"
 
 
+def found(program):
+    return shutil.which(program) or shutil.which(program, path="/usr/games")
+
+
 def installed(program):
-    if not (path := shutil.which(program) or shutil.which(program, path="/usr/games")):
+    if not (path := found(program)):
         pytest.skip(f"{program} is not installed")
     return path
 
