@@ -39,10 +39,20 @@ def test_python_chess_drives_it():
 def test_it_moves_past_unclaimed_draws_and_survives_bad_input():
     shuffle = "g1f3 g8f6 f3g1 f6g8 " * 3
     said = replies(
-        "chess", "random", "nonsense", "", "position fen x", "go", "position startpos moves e2e5",
-        f"position startpos moves {shuffle}", "go movetime x", "position fen k7/8/8/8/8/8/8/K7 w - - 0 1",
-        "go", "position startpos moves f2f3 e7e5 g2g4 d8h4", "go wtime -5",
-    )  # fmt: skip
+        "chess",
+        "random",
+        "nonsense",
+        "",
+        "position fen x",
+        "go",
+        "position startpos moves e2e5",
+        f"position startpos moves {shuffle}",
+        "go movetime x",
+        "position fen k7/8/8/8/8/8/8/K7 w - - 0 1",
+        "go",
+        "position startpos moves f2f3 e7e5 g2g4 d8h4",
+        "go wtime -5",
+    )
     moves = [line.split()[1] for line in said.splitlines() if line.startswith("bestmove")]
     assert moves[0] == moves[3] == "0000" and said.count("info string") == 2
     assert chess.Move.from_uci(moves[1]) in chess.Board().legal_moves and moves[2].startswith("a1")
@@ -50,13 +60,28 @@ def test_it_moves_past_unclaimed_draws_and_survives_bad_input():
 
 def test_gtp_commands():
     dialogue = {
-        "1 protocol_version": "=1 2", "known_command genmove": "= true", "dance": "? unknown command",
-        "boardsize 4": "? unacceptable size", "boardsize 9": "=", "komi 0.5 # a comment": "=",
-        "play b e5": "=", "play black D4": "=", "play w E5": "? illegal move", "play w": "? syntax error",
-        "play w Z9": "? illegal move", "play w pass": "=", "play b pass": "=", "final_score": "= B+80.5",
-        "play w a1": "=", "7 final_score": "=7 B+0.5", "undo": "=", "8 final_score": "=8 B+80.5",
-        "clear_board": "=", "9 undo": "?9 cannot undo", "quit": "=",
-    }  # fmt: skip
+        "1 protocol_version": "=1 2",
+        "known_command genmove": "= true",
+        "dance": "? unknown command",
+        "boardsize 4": "? unacceptable size",
+        "boardsize 9": "=",
+        "komi 0.5 # a comment": "=",
+        "play b e5": "=",
+        "play black D4": "=",
+        "play w E5": "? illegal move",
+        "play w": "? syntax error",
+        "play w Z9": "? illegal move",
+        "play w pass": "=",
+        "play b pass": "=",
+        "final_score": "= B+80.5",
+        "play w a1": "=",
+        "7 final_score": "=7 B+0.5",
+        "undo": "=",
+        "8 final_score": "=8 B+80.5",
+        "clear_board": "=",
+        "9 undo": "?9 cannot undo",
+        "quit": "=",
+    }
     said = replies("go:size=9", "random", *dialogue, "name")
     assert [reply.strip() for reply in said.split("\n\n")[:-1]] == list(dialogue.values())
 

@@ -14,7 +14,7 @@ from harness import after, interpreted, load_game
 
 
 def agree_with_openspiel(game, games):
-    """There a repeated position draws and the game is cut off sooner. Gives the full games' number."""
+    """There a repeated position draws, and games are cut off sooner. Counts those that were not."""
     size, slots = game.rows, np.arange(games)
     peer = pyspiel.load_game("go", {"board_size": size, "komi": game.white_gets})
     theirs = [*np.arange(size * size).reshape(size, size)[::-1].ravel().tolist(), size * size]

@@ -29,7 +29,8 @@ def lines(name, content, count=2, game="chess"):
         ("a.txt", "1. e4 e5 2.Nf3 Nc6 3. Bb5 *\r\nstartpos moves d2d4".encode("utf-16")),
         (
             "a.pgn",
-            '[Event "a"]\r\n\r\n1. e4 e5 {x}\r\n\r\n2. Nf3 (2. f4) Nc6 3. Bb5 1-0\r\n[Event "b"]\r\n1. d4 *',
+            '[Event "a"]\r\n\r\n1. e4 e5 {x}\r\n\r\n2. Nf3 (2. f4) Nc6 3. Bb5 1-0\r\n'
+            '[Event "b"]\r\n1. d4 *',
         ),
         ("a.book", '\ufeff[Event "a"]\n\n1. e4 e5 2. Nf3 Nc6 3. Bb5 *\n\n[Event "b"]\n\n1. d4'),
     ],

@@ -25,7 +25,8 @@ POINTS = {"Müller, Jörg": 2, "Éva": 1.5, "O'Neil": 0.5}
 
 def pgn(games, round_="?"):
     return "".join(
-        f'[Event "E"]\n[Round "{round_}"]\n[White "{white}"]\n[Black "{black}"]\n[Result "{result}"]\n\n{moves} {result}\n\n'
+        f'[Event "E"]\n[Round "{round_}"]\n[White "{white}"]\n[Black "{black}"]\n'
+        f'[Result "{result}"]\n\n{moves} {result}\n\n'
         for white, black, result, moves in games
     )
 
