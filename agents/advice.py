@@ -6,6 +6,7 @@ import numpy as np
 
 from arena.agents.agent import Agent, Candidate, Views
 from arena.agents.learner import Opponent
+from arena.agents.search.presets import STRONG
 from arena.agents.sparring import Sparring
 from arena.games import belief
 from arena.games.batch import Batch
@@ -25,7 +26,8 @@ def fitting_agent(game: Game[Any], level: int) -> str:
     if game.secrecy and belief.obstacle(game):
         return "random"
     clock = "" if game.compiled else f",seconds={level / 4:g}"
-    return f"{'ismcts' if game.secrecy else 'mcts'}:sims={LEVELS[level - 1]}{clock}"
+    preset = ",preset=strong" * (type(game) in STRONG)
+    return f"{'ismcts' if game.secrecy else 'mcts'}:sims={LEVELS[level - 1]}{clock}{preset}"
 
 
 class Opinion(NamedTuple):

@@ -141,6 +141,15 @@ class Candidate(NamedTuple):
     proven: bool
 
 
+class Point(NamedTuple):
+    """Of a Pareto front."""
+
+    returns: list[float]
+    """By objective, for the whole game."""
+    line: list[int]
+    """The actions that lead to it, chance's included."""
+
+
 class ForfeitError(Exception):
     """The player gave no move, and loses the games that it was asked about."""
 
@@ -181,6 +190,10 @@ class Player(ABC):
 
     def candidates(self, slot: int) -> list[Candidate]:
         """The moves behind its last decision in the slot, if the player can tell."""
+        return []
+
+    def front(self, slot: int) -> list[Point]:
+        """The Pareto front behind its last decision in the slot, if it sought one."""
         return []
 
     def close(self) -> None:  # noqa: B027

@@ -20,6 +20,7 @@ from arena.agents.learners.on_policy import settings as on_policy
 from arena.agents.search.alphabeta import AlphaBeta
 from arena.agents.search.ismcts import Ismcts, Pimc
 from arena.agents.search.mcts import Mcts
+from arena.agents.search.momcts import Momcts
 from arena.agents.uniform import Random
 from arena.games import specs
 from arena.games.errors import InputError, unknown
@@ -34,6 +35,7 @@ AGENTS: dict[str, type[Agent]] = {
     "alphabeta": AlphaBeta,
     "ismcts": Ismcts,
     "pimc": Pimc,
+    "momcts": Momcts,
 }
 LEARNERS: dict[str, type[LearnerSettings]] = {
     "alphazero": AlphaZero,

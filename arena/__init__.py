@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from arena.api.tournaments import resume as resume
     from arena.api.tournaments import tournament as tournament
     from arena.api.training import train as train
+    from arena.api.tuning import Tuned as Tuned
+    from arena.api.tuning import tune as tune
     from arena.games.errors import InputError as InputError
     from arena.games.game import CHANCE as CHANCE
     from arena.games.game import OVER as OVER
@@ -50,6 +52,7 @@ _EXPORTS = {
     "api.tables": "review",
     "api.tournaments": "resume tournament",
     "api.training": "train",
+    "api.tuning": "Tuned tune",
     "games.errors": "InputError",
     "games.game": "CHANCE OVER UNSEEN Game Symmetry compiled",
     "games.position": "Position",

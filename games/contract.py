@@ -31,6 +31,10 @@ def verify_declarations(game: object, name: str) -> None:
             raise RulesError(f"{name}.{trait} must be a whole number from 1 to {limit:,}")
     if len(game.team_of) != game.seats or set(game.team_of) != set(range(game.sides)):
         raise RulesError(f"{name}.teams must give each seat a team, numbered from 0 without gaps")
+    if len(game.reference) not in (0, game.objectives):
+        raise RulesError(
+            f"{name} has {game.objectives} objectives, and reference needs a number for each"
+        )
     bounds = np.array(game.return_range)
     if bounds.shape != (2,) or bounds.dtype.kind not in "if" or not bounds[0] < bounds[1]:
         raise RulesError(f"{name}.return_range must be the worst and best return, as in (-1, 1)")

@@ -42,7 +42,10 @@ RULES = (
     "determinize",
     "heuristic",
     "random_action",
+    "playout_action",
     "playout",
+    "holds",
+    "macro",
     "spelling",
 )
 """The methods that compiled code calls. The others always run in Python."""
@@ -75,6 +78,11 @@ class Game(Generic[State]):
     unlike_roles: bool = False
     """Whether teams' returns are on different scales, as a hunter's and its prey's are."""
     objectives: int = 1
+    objective_names: tuple[str, ...] = ()
+    reference: tuple[float, ...] = ()
+    """With several objectives, the point that hypervolumes are measured from."""
+    macros: int = 0
+    """How many `macro` defines."""
     chance: bool = False
     hidden: bool = False
     """Whether some seat cannot see the whole state."""
@@ -220,11 +228,23 @@ class Game(Generic[State]):
                 return int(moves[i])
         return int(moves[count - 1])
 
+    def playout_action(self, state: State, rng: Rng) -> int:
+        """A random action for a playout, which may leave out those that are plainly foolish."""
+        return self.random_action(state, rng)
+
     def playout(self, state: State, rng: Rng, plies: int) -> None:
         """Play on at random for at most `plies`. Afterwards only the returns are read."""
         while plies > 0 and self.player(state) != OVER:
-            self.apply(state, self.random_action(state, rng))
+            self.apply(state, self.playout_action(state, rng))
             plies -= 1
+
+    def holds(self, state: State, seat: int, action: int) -> bool:
+        """Whether the seat has made this move, if that can be read from the end of a `playout`."""
+        return False
+
+    def macro(self, state: State, index: int, step: int) -> int:
+        """The next action of a macro that has made `step` moves, or -1 if it has ended."""
+        return -1
 
     def symmetries(self) -> list[Symmetry]:
         """All but the identity. Learners see each position in every one of these forms."""
@@ -308,6 +328,10 @@ class Game(Generic[State]):
     def sides(self) -> int:
         """The number of teams: 1 for solo and cooperative games."""
         return max(self.team_of) + 1
+
+    @property
+    def has_partners(self) -> bool:
+        return self.sides < self.seats
 
     @property
     def observation_size(self) -> int:

@@ -32,6 +32,8 @@ from arena.games.chess.rules import Chess
 from arena.games.contract import verify_declarations
 from arena.games.errors import InputError, RulesError, RunError, summary, unknown
 from arena.games.game import Game
+from arena.games.puzzles.deep_sea_treasure import DeepSeaTreasure
+from arena.games.puzzles.waypoint_race import WaypointRace
 from arena.games.specs import Parameter, Spec
 from arena.games.teams.speaker_listener import SpeakerListener
 from arena.games.teams.spread import Spread
@@ -53,6 +55,8 @@ GAMES: dict[str, type[Game[Any]]] = {
     "hearts": Hearts,
     "goofspiel": Goofspiel,
     "phantom_mnk": PhantomMnk,
+    "deep_sea_treasure": DeepSeaTreasure,
+    "waypoint_race": WaypointRace,
     "spread": Spread,
     "speaker_listener": SpeakerListener,
     "tag": Tag,

@@ -1,7 +1,9 @@
 """Specs, such as `mcts:sims=800` or `my_bot.py:MyBot,depth=3`, and their typed options."""
 
+import contextlib
 import inspect
 import json
+import math
 import re
 import shlex
 import typing
@@ -113,6 +115,14 @@ def resolve(owner: str, known: list[Parameter], given: Mapping[str, object]) -> 
         if parameter.default is inspect.Parameter.empty and parameter.name not in given:
             raise InputError(f"{owner} needs the option {parameter.name}")
     return {name: _convert(owner, by_name[name], value) for name, value in given.items()}
+
+
+def numbers(name: str, text: str) -> list[float]:
+    """From an option such as "1 0.5"."""
+    with contextlib.suppress(ValueError):
+        if all(map(math.isfinite, found := list(map(float, re.split(r"[\s,;]+", text.strip()))))):
+            return found
+    raise InputError(f"bad value {text!r} for {name}: it must be numbers with spaces between")
 
 
 def identity(name: str, known: list[Parameter], options: Mapping[str, Any]) -> str:

@@ -131,6 +131,7 @@ def new_settings(
         unlike_roles=game.unlike_roles,
         action_type=action_type(game.actions).str,
         entrants=names,
+        reference=list(game.reference) if game.objectives > 1 and game.sides == 1 else None,
         **chosen,
     )
 

@@ -63,6 +63,8 @@ class Records(NamedTuple):
     ending: NDArray[np.object_]
     notes: NDArray[np.object_]
     """Bytes, from a `Scoresheet`."""
+    objectives: NDArray[np.object_]
+    """Bytes: the first seat's vector return, in a game of one side that has several."""
 
 
 Table = TypeVar("Table", bound=tuple[NDArray[Any], ...])

@@ -167,10 +167,15 @@ class Referee:
         endings = np.full(count, "", object)
         for slot in slots[reasons == FINISHED] if game.annotated else ():
             endings[slot] = game.ending(self.batch.states[slot])
+        vectors = np.full(count, b"", object)
+        if game.objectives > 1 and game.sides == 1:
+            for slot, totals in enumerate(self.batch.objectives(slots)[:, 0].astype("<f8")):
+                vectors[slot] = totals.tobytes() * (slot not in play.rulings)
         fingerprints, actions, moves = self._transcriber.transcribe(self.batch, play.fixtures.seed)
         return Records(
             returns, forfeit, fingerprints, play.seconds.astype(np.float32), play.opening, reasons,
             actions, moves, self.batch.starts[slots], endings, play.sheet.packed(log.plies[slots]),
+            vectors,
         )  # fmt: skip
 
     def _open(self, openings: Sequence[Opening]) -> None:

@@ -33,7 +33,8 @@ _SCHEMA = (
     """CREATE TABLE games (
         id INTEGER PRIMARY KEY, pairing INTEGER, round INTEGER, seed INTEGER, players BLOB,
         returns BLOB, forfeit INTEGER, fingerprint INTEGER, seconds BLOB, opening INTEGER,
-        reason TEXT, actions BLOB, moves TEXT, start TEXT, ending TEXT, notes BLOB)""",
+        reason TEXT, actions BLOB, moves TEXT, start TEXT, ending TEXT, notes BLOB,
+        objectives BLOB)""",
     f"CREATE INDEX incidents ON games (reason) WHERE reason != '{FINISHED}'",
 )
 _ADJOURNED = "CREATE TABLE IF NOT EXISTS adjourned (players TEXT PRIMARY KEY, game TEXT NOT NULL)"
@@ -69,6 +70,8 @@ class Settings:
     sprt_model: str
     stages: int | None
     precision: float | None
+    reference: list[float] | None
+    """For hypervolumes; empty if the game names none, and None if it is not ranked by them."""
     book_hash: str = ""
 
 
@@ -100,6 +103,8 @@ class GameRecord:
     """More of how the rules ended it, such as "checkmate" or "B+3.5"."""
     notes: list[Note]
     """One for each move, or none."""
+    objectives: list[float]
+    """The vector return, in a game of one side that has several."""
 
 
 def is_database(path: Path) -> bool:
@@ -177,17 +182,25 @@ class Store:
     def games(self, ids: Sequence[int] | None = None) -> Iterator[GameRecord]:
         """All, or those of a few ids that exist."""
         seats = len(self.settings().teams)
-        columns = (
-            "players, moves, returns, reason, forfeit, round, seed, opening, start, ending, notes"
-        )
+        columns = "players, moves, returns, reason, forfeit, round, seed, opening, start, ending, notes, objectives"
         chosen = f"SELECT id, {columns} FROM games WHERE id IN ({', '.join('?' * len(ids or ()))})"
         for page in self._pages(columns) if ids is None else [self._read(chosen, *ids)]:
             names = np.array([entrant.name for entrant in self.entrants()], object)
             players = names[_unpack([row[1] for row in page], "<i4", seats)].tolist()
             returns = _unpack([row[3] for row in page], "<f8", seats).tolist()
-            for i, (id_, _, moves, _, reason, forfeit, *rest) in enumerate(page):
-                forfeit, rest[-1] = forfeit if forfeit >= 0 else None, unpacked(rest[-1])
-                yield GameRecord(id_, players[i], moves.split(), returns[i], reason, forfeit, *rest)
+            for i, (id_, _, moves, _, reason, forfeit, *rest, notes, vector) in enumerate(page):
+                facts = id_, players[i], moves.split(), returns[i], reason
+                extras = unpacked(notes), np.frombuffer(vector, "<f8").tolist() if vector else []
+                yield GameRecord(*facts, forfeit if forfeit >= 0 else None, *rest, *extras)  # type: ignore[call-arg]
+
+    def vectors(self) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+        """The entrant and the vector return of each game that has one."""
+        pages = () if self.settings().reference is None else self._pages("players, objectives")
+        rows = [row for page in pages for row in page if row[2]]
+        players = np.frombuffer(b"".join(row[1][:4] for row in rows), "<i4")
+        return players, _unpack(
+            [row[2] for row in rows], "<f8", len(rows[0][2]) // 8 if rows else 1
+        )
 
     def actions(self, id_: int) -> list[int]:
         ((packed,),) = self._read("SELECT actions FROM games WHERE id = ?", id_)

@@ -1,7 +1,6 @@
 """Runs a tournament into a results file, going on from whatever the file already holds."""
 
 import itertools
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +12,8 @@ from arena.games.process import cores
 from arena.leagues.lock import locked
 from arena.leagues.pacing import Pacer
 from arena.leagues.plan import Plan, Planner
-from arena.leagues.ratings.results import Results, verify_anchors
+from arena.leagues.ratings.fronts import fronts, vectors
+from arena.leagues.ratings.results import Results, Run, verify_anchors
 from arena.leagues.records import Outcomes, blank_outcomes, outcomes_of, put, take
 from arena.leagues.schedule import Schedule
 from arena.leagues.sequential import SequentialTest
@@ -78,8 +78,10 @@ class _Tournament:
                         store.add(report.fixtures, report.records)
                         self._add(report)
                         watch(self._progress())
-                incidents = store.incidents()
-        return self._results(incidents, is_final=True)
+                run = plan.format.run
+                found = fronts([vectors(store)], run.names, plan.settings.reference)
+                run = replace(run, incidents=store.incidents(), fronts=found)
+        return self._results(run)
 
     def _stages(self) -> Iterator[tuple[Schedule, Ints, Ints]]:
         """Those that have games to play, with the missing rounds and their games' ids."""
@@ -106,16 +108,15 @@ class _Tournament:
 
     def _progress(self) -> Progress:
         llr = self._test.llr if self._test else None
-        return Progress(self._out, self._done, self._total, lambda: self._results(Counter()), llr)
+        return Progress(self._out, self._done, self._total, self._results, llr)
 
-    def _results(
-        self, incidents: Counter[tuple[str | None, str]], is_final: bool = False
-    ) -> Results:
+    def _results(self, final: Run | None = None) -> Results:
         from arena.leagues.ratings.standings import rate  # SciPy must not delay the workers' start.
 
         format = self._plan.format
-        run = replace(format.run, incidents=incidents)
-        results = rate(run, self._played(), self._anchors, with_equilibria=is_final)
+        results = rate(
+            final or format.run, self._played(), self._anchors, with_equilibria=bool(final)
+        )
         return replace(results, out=str(self._out), bracket=format.bracket or None)
 
 

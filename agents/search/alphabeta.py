@@ -10,7 +10,7 @@ from arena.agents.agent import Agent, Decisions, Player, Views
 from arena.agents.clock import LONGEST
 from arena.agents.search import minimax
 from arena.games.game import Game
-from arena.games.jit.kernel import States, columns
+from arena.games.jit.kernel import States
 from arena.games.specs import Option
 
 _DEFAULT_DEPTH = 4
@@ -56,18 +56,10 @@ class _AlphaBetaPlayer(Player):
         self._agent, self._searches = agent, 0
         levels = agent.deepest + 1
         self._stack = States(game, levels)
-        floats = dict.fromkeys(
-            ("best", "alpha", "beta", "weight", "lower", "upper", "value"), float
-        )
-        kinds = floats | dict.fromkeys(("guessed", "done", "proven"), bool)
-        frames = columns(minimax.Frames, levels, kinds)
-        self._frames = frames._replace(moves=np.zeros(levels * game.actions, np.int64))
         # A table no larger than the search needs stays in the processor's cache.
         needed = min(16 * game.actions ** (levels // 2), 4 * (agent.nodes or 10**12))
         entries = 1 << min(needed, (agent.memory << 20) // _ENTRY_BYTES).bit_length() - 1
-        table = columns(minimax.Table, entries, kinds)
-        self._table = table._replace(cutoffs=np.zeros(2 * game.actions, np.int64))
-        self._progress = columns(minimax.Progress, 1, kinds)
+        self._frames, self._table, self._progress = minimax.new_memory(game, agent.deepest, entries)
 
     def act(self, views: Views) -> Decisions:
         states, log = views.truth()

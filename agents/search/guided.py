@@ -10,7 +10,7 @@ from arena.agents.search import puct
 from arena.agents.search.leaves import FIRST, NEXT, forget, new_leaves, open_round
 from arena.agents.search.selection import Findings, Forest, Guide, Searches
 from arena.agents.search.tree import new_tree
-from arena.agents.search.uct import Path, new_roots
+from arena.agents.search.workings import Path, new_roots
 from arena.games.batch import Ints
 from arena.games.game import Game
 from arena.games.jit.kernel import States, columns

@@ -9,8 +9,10 @@ import math
 from typing import Any, NamedTuple
 
 from arena.agents.search import uct
+from arena.agents.search.rules.memory import Rules
+from arena.agents.search.rules.trail import play
 from arena.agents.search.tree import NO_NODE, Tree, find, sprout
-from arena.agents.search.uct import Path, Policy, Roots
+from arena.agents.search.workings import Path, Policy, Roots, urge
 from arena.games.game import CHANCE, OVER, UNSEEN, Buffer, Game
 from arena.games.jit.kernel import Kernel, Slots
 from arena.games.rng import Rng, below, uniform
@@ -51,6 +53,7 @@ def ismcts(
     path: Path,
     policy: Policy,
     observers: Observers,
+    rules: Rules | None,
     simulations: int,
 ) -> None:
     """Run more simulations in each slot, and note the best move."""
@@ -65,8 +68,11 @@ def ismcts(
         for _ in range(simulations):
             world = game.copy(worlds[i * table.pool + below(rng, table.pool)])
             game.determinize(world, seat, rng)
-            depth = descend(game, world, seat, slot, tree, roots, path, policy, observers, rng)
-            uct.evaluate(game, world, slot, roots, path, rng, game.max_plies - depth)
+            start = world if rules is None else game.copy(world)
+            depth, left = descend(
+                game, world, seat, slot, tree, roots, path, policy, observers, rules, rng
+            )
+            uct.evaluate(game, start, world, slot, roots, path, rng, left, rules, worlds)
             uct.back_up(tree, path, depth)
         roots.simulations[slot] += simulations
         best = uct.choose(game, tree, area)
@@ -83,15 +89,18 @@ def descend(
     path: Path,
     policy: Policy,
     observers: Observers,
+    rules: Rules | None,
     rng: Rng,
-) -> int:
-    """Play down the trees until each has gained a choice; give the number of choices made."""
+) -> tuple[int, int]:
+    """Play down the trees until each has gained a choice; give the choices made and plies left."""
     nodes, form = observers.nodes, observers.form
     root = path.nodes[0] = roots.node[slot]
     trees = growing = game.seats if form >= MULTIPLE else 1
     for owner in range(trees):
         nodes[owner] = root + (owner - me) % trees
-    weight, depth = uct.exploration(roots, slot, policy), 0
+    weight, depth, left = uct.exploration(roots, slot, policy), 0, game.max_plies
+    if rules is not None:
+        rules.trail.length[0] = 0
     for ply in range(game.max_plies):
         seat = game.player(world)
         if seat == OVER or growing == 0:
@@ -120,8 +129,12 @@ def descend(
                 if is_news and nodes[owner] != NO_NODE:
                     label = tag(game, signal, CHANCE)
                     nodes[owner] = reach(tree, roots, slot, policy, nodes[owner], label)
-        game.apply(world, action)
-    return depth
+        left -= 1
+        if rules is None:
+            game.apply(world, action)
+        else:
+            play(game, world, action, rules.trail)
+    return depth, left
 
 
 def witness(game: Game[Any], world: Any, action: int, seat: int, form: int) -> int:
@@ -175,7 +188,7 @@ def select(
                 continue
             children[met], met = child, met + 1
             tree.available[child] += 1
-            bound = tree.mean[child] + weight * uct.urge(tree.available[child]) * tree.doubt[child]
+            bound = tree.mean[child] + weight * urge(tree.available[child]) * tree.doubt[child]
             if game.simultaneous:  # Without noise, seats that choose at once fall into step.
                 bound -= _NOISE * weight * math.log(-math.log(uniform(rng) + 1e-10))
         if bound > best_bound:
@@ -213,7 +226,9 @@ def pimc(
             game.determinize(world, seat, rng)
             uct.plant(tree, roots, slot, 0, 1)
             for _ in range(simulations):
-                uct.simulate(game, world, slot, tree, roots, path, policy, rng, game.max_plies)
+                uct.simulate(
+                    game, world, slot, tree, roots, path, policy, rng, game.max_plies, None, worlds
+                )
             for child in range(tree.first[0], tree.first[0] + tree.tried[0]):
                 if not 0 <= tree.action[child] < game.actions:
                     raise ValueError("`legal` gave an action that is not below `actions`")

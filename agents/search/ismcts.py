@@ -8,8 +8,10 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from arena.agents.agent import Candidate, Decisions, ForfeitError, Player, Views
-from arena.agents.search import information, uct
+from arena.agents.search import information
 from arena.agents.search.mcts import TreePlayer, TreeSearch
+from arena.agents.search.rules.options import PlayoutOptions
+from arena.agents.search.workings import Policy
 from arena.games import belief
 from arena.games.game import CHANCE, Game
 from arena.games.jit.kernel import States
@@ -39,7 +41,7 @@ class _WorldSearch(TreeSearch):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ismcts(_WorldSearch):
+class Ismcts(PlayoutOptions, _WorldSearch):
     """Information-set MCTS, for hidden information and simultaneous moves."""
 
     c: Annotated[float, Option("Exploration, with returns scaled to [-1, 1]", 0, 1000)] = 1.0
@@ -49,14 +51,18 @@ class Ismcts(_WorldSearch):
     ] = "auto"
 
     def refusal(self, game: Game[Any]) -> str | None:
-        return (self.form == "private" and game.blindness) or super().refusal(game)
+        return (
+            (self.form == "private" and game.blindness)
+            or super().refusal(game)
+            or self.misfit(game)
+        )
 
     def room(self, game: Game[Any]) -> int:
         wanted = 4 * game.actions + 16 * game.seats * self.simulations if self.simulations else None
         return self.bounded(game, wanted) + game.seats
 
     def player(self, game: Game[Any]) -> Player:
-        return _IsmctsPlayer(self, game)
+        return self.threaded(game, self.threads, _IsmctsPlayer)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,7 +102,7 @@ def best_form(game: Game[Any]) -> str:
 class _WorldPlayer(TreePlayer):
     def __init__(self, agent: _WorldSearch, game: Game[Any], trees: int) -> None:
         super().__init__(agent, game, trees)
-        self.policy = uct.Policy(float(agent.c), False, False, agent.room(game))
+        self.policy = Policy(float(agent.c), False, False, agent.room(game))
         self.worlds = States(game, max(self.width, _POOL))
 
     def lay_table(self, views: Views) -> information.Table:
@@ -132,13 +138,15 @@ class _IsmctsPlayer(_WorldPlayer):
         form = _FORMS[best_form(game) if agent.form == "auto" else agent.form]
         scratch = np.zeros(game.seats, np.int64), np.zeros(game.actions, np.int64)
         self._observers = information.Observers(form, *scratch)
+        self.rules = agent.rules(game, 1)
 
     def act(self, views: Views) -> Decisions:
         table, slots, roots = self.lay_table(views), views.slots, self.roots
         roots.simulations[slots] = 0
         work = self.rngs, self.tree, roots, self.path, self.policy, self._observers
         for amount in self.agent.slices(views):
-            information.ismcts(self.game, self.worlds, table, *work, amount)
+            kernel = information.ismcts.variant(self.rules is None)
+            kernel(self.game, self.worlds, table, *work, self.rules, amount)
         return self.decisions(slots)
 
 

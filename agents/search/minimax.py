@@ -7,8 +7,10 @@ averages, which covers extra turns, solo games and any number of seats.
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from arena.games.game import CHANCE, OVER, Buffer, Game
-from arena.games.jit.kernel import Kernel, Slots
+from arena.games.jit.kernel import Kernel, Slots, columns
 from arena.games.rng import Rng, below
 
 MAX_DEPTH = 200
@@ -73,8 +75,19 @@ class Progress(NamedTuple):
     value: Buffer
 
 
-@Kernel
-def search(
+def new_memory(game: Game[Any], depth: int, entries: int) -> tuple[Frames, Table, Progress]:
+    """`entries` is a power of two."""
+    floats = dict.fromkeys(("best", "alpha", "beta", "weight", "lower", "upper", "value"), float)
+    kinds = floats | dict.fromkeys(("guessed", "done", "proven"), bool)
+    frames, table = columns(Frames, depth + 1, kinds), columns(Table, entries, kinds)
+    return (
+        frames._replace(moves=np.zeros((depth + 1) * game.actions, np.int64)),
+        table._replace(cutoffs=np.zeros(2 * game.actions, np.int64)),
+        columns(Progress, 1, kinds),
+    )
+
+
+def deepen(
     game: Game[Any],
     stack: Slots,
     frames: Frames,
@@ -108,6 +121,9 @@ def search(
         if improved and level == 0 and frames.best[0] > game.return_range[0]:
             progress.action[0], progress.value[0] = frames.action[0], frames.best[0]
     progress.level[0] = level
+
+
+search = Kernel(deepen)
 
 
 def begin_iteration(
@@ -145,7 +161,8 @@ def enter(
     over = game.player(state) == OVER
     frames.guessed[level] = not over and depth == 0
     if over or depth == 0:
-        value = game.returns(state, goal.seat) if over else game.heuristic(state, goal.seat)
+        is_blind = over or goal.floor == goal.ceiling
+        value = game.returns(state, goal.seat) if is_blind else game.heuristic(state, goal.seat)
         frames.best[level] = value if over else min(max(value, goal.floor), goal.ceiling)
         return False
 

@@ -10,7 +10,8 @@ from arena.agents.search import tactics
 from arena.agents.search.leaves import FIRST, Leaves, ask
 from arena.agents.search.selection import Forest, Guide, conclude, perturb, select, select_at_root
 from arena.agents.search.tree import clear, follow
-from arena.agents.search.uct import Path, back_up, expand, plant, prove
+from arena.agents.search.uct import back_up, expand, plant, prove
+from arena.agents.search.workings import Path
 from arena.games.game import CHANCE, OVER, Game
 from arena.games.jit.kernel import Kernel, Slots
 from arena.games.rng import Rng

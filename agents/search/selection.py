@@ -7,7 +7,8 @@ import math
 from typing import Any, NamedTuple
 
 from arena.agents.search.tree import Tree
-from arena.agents.search.uct import Path, Roots, choose
+from arena.agents.search.uct import choose
+from arena.agents.search.workings import Path, Roots
 from arena.games.game import Buffer, Game
 from arena.games.rng import Rng, uniform
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from arena.agents.search.rules.memory import Rules
 from arena.games.game import Buffer, Game
 from arena.games.jit.kernel import columns
 
@@ -93,10 +94,12 @@ def sprout(tree: Tree, node: int, action: int, free: int) -> tuple[int, int]:
     return child, free
 
 
-def transplant(game: Game[Any], tree: Tree, root: int, target: int, end: int) -> int:
+def transplant(
+    game: Game[Any], tree: Tree, root: int, target: int, end: int, rules: Rules | None
+) -> int:
     """Copy what fits of a subtree to [target, end), breadth first; give the next free node."""
     # A copy's `first` points at the original's children until the scan reaches it.
-    _move(game, tree, root, target)
+    _move(game, tree, root, target, rules)
     scan, free = target, target + 1
     while scan < free:
         source, count, tried = tree.first[scan], tree.children[scan], tree.tried[scan]
@@ -105,7 +108,7 @@ def transplant(game: Game[Any], tree: Tree, root: int, target: int, end: int) ->
         tree.first[scan] = free
         for i in range(count):
             if i < tried:
-                _move(game, tree, source + i, free + i)
+                _move(game, tree, source + i, free + i, rules)
             else:
                 tree.action[free + i], tree.children[free + i] = tree.action[source + i], 0
         scan, free = scan + 1, free + count
@@ -119,8 +122,20 @@ def _copy(tree: Tree, source: int, target: int) -> None:
     tree.doubt[target], tree.available[target] = tree.doubt[source], tree.available[source]
 
 
-def _move(game: Game[Any], tree: Tree, source: int, target: int) -> None:
+def _move(game: Game[Any], tree: Tree, source: int, target: int, rules: Rules | None) -> None:
     _copy(tree, source, target)
+    if rules is not None and rules.tuning.is_informed:
+        marks = rules.marks
+        for column in (
+            marks.amaf_mean,
+            marks.amaf_visits,
+            marks.guess,
+            marks.estimate,
+            marks.prior,
+            marks.unknown,
+        ):
+            column[target] = column[source]
+        marks.opening[target] = marks.opening[source]
     if tree.doubt[source] == 0:
         for seat in range(game.seats):
             tree.proof[target * game.seats + seat] = tree.proof[source * game.seats + seat]

@@ -4,58 +4,17 @@ Values are never negated: each node holds the return of the seat that chose it.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
+from arena.agents.search.rules import informed, pareto, playouts, proofs
+from arena.agents.search.rules.memory import Rules
+from arena.agents.search.rules.trail import take
 from arena.agents.search.tree import NO_NODE, Tree, clear, follow, transplant, try_child
+from arena.agents.search.workings import Path, Policy, Roots, urge
 from arena.games.batch import Log
 from arena.games.game import CHANCE, OVER, Buffer, Game
-from arena.games.jit.kernel import Kernel, Slots, columns
+from arena.games.jit.kernel import Kernel, Slots
 from arena.games.rng import Rng, below
-
-_URGES = np.sqrt(np.log(np.arange(1, 4097)))
-
-
-class Policy(NamedTuple):
-    exploration: float
-    solver: bool
-    reuse: bool
-    room: int
-    """Nodes that a slot's tree may have. To reuse a tree, a slot moves between two such areas."""
-
-
-class Roots(NamedTuple):
-    """One entry a slot."""
-
-    node: Buffer
-    ply: Buffer
-    """The ply that the root stands for, or -1 if the slot has no tree."""
-    free: Buffer
-    low: Buffer
-    """The lowest return seen. Exploration is scaled to the span up to `high`."""
-    high: Buffer
-    simulations: Buffer
-    """Run from this root."""
-    action: Buffer
-    """The best move so far, and its value and certainty."""
-    value: Buffer
-    proven: Buffer
-
-
-def new_roots(count: int) -> Roots:
-    return columns(Roots, count, {"low": float, "high": float, "value": float, "proven": bool})
-
-
-class Path(NamedTuple):
-    """Scratch for one simulation."""
-
-    nodes: Buffer
-    """[max_plies + 1]"""
-    movers: Buffer
-    """[max_plies + 1]: who chose each node."""
-    returns: Buffer
-    """[seats]"""
 
 
 @Kernel
@@ -69,27 +28,44 @@ def search(
     roots: Roots,
     path: Path,
     policy: Policy,
+    rules: Rules | None,
     simulations: int,
 ) -> None:
     """Run more simulations in each slot, stopping at a proof, and note the best move."""
     for i in range(len(slots)):
         slot = slots[i]
         if roots.ply[slot] != log.plies[slot]:
-            move_root(game, log, slot, tree, roots, policy)
+            move_root(game, log, slot, tree, roots, policy, rules)
         root, stream = roots.node[slot], slot * game.seats + log.seat[slot]
         rng, plies = rngs[stream : stream + 1], game.max_plies - log.plies[slot]
+        start = states[policy.spare + slot]
         for _ in range(simulations):
-            if tree.doubt[root] == 0:
+            if tree.doubt[root] == 0 or is_closed(root, rules):
                 break
-            simulate(game, states[slot], slot, tree, roots, path, policy, rng, plies)
+            simulate(game, start, slot, tree, roots, path, policy, rng, plies, rules, states)
             roots.simulations[slot] += 1
         best = choose(game, tree, root)
+        if rules is not None and rules.tuning.subtrees:
+            best = informed.best_found(tree, root)
         roots.action[slot], roots.value[slot] = tree.action[best], tree.mean[best]
         roots.proven[slot] = tree.doubt[root] == 0
+        if rules is not None and rules.tuning.macros:
+            roots.action[slot] = rules.marks.opening[best]
+
+
+def varied(rules: Rules | None) -> Kernel[..., None]:
+    """`search`, compiled for the parts that these rules have."""
+    return search.variant(rules and (rules.prover is None, rules.front is None))
 
 
 def move_root(
-    game: Game[Any], log: Log, slot: int, tree: Tree, roots: Roots, policy: Policy
+    game: Game[Any],
+    log: Log,
+    slot: int,
+    tree: Tree,
+    roots: Roots,
+    policy: Policy,
+    rules: Rules | None,
 ) -> None:
     """Follow the moves played since the last search, and keep what was learnt below them."""
     area = 2 * slot * policy.room
@@ -101,9 +77,11 @@ def move_root(
         plant(tree, roots, slot, area, 1)
     else:
         area += policy.room * (roots.node[slot] == area)
-        kept = max(policy.room // 2, game.actions + 1)
-        roots.free[slot] = transplant(game, tree, node, area, area + kept)
+        kept = max(policy.room // 2, tree.children[node] + 1)
+        roots.free[slot] = transplant(game, tree, node, area, area + kept, rules)
     roots.node[slot], roots.ply[slot], roots.simulations[slot] = area, log.plies[slot], 0
+    if rules is not None:
+        rules.marks.unknown[area] = 1.0
 
 
 def plant(tree: Tree, roots: Roots, slot: int, area: int, count: int) -> None:
@@ -124,36 +102,128 @@ def simulate(
     policy: Policy,
     rng: Rng,
     plies: int,
+    rules: Rules | None,
+    stack: Slots,
 ) -> None:
     """Descend to a new node, play out from it, and back up the returns."""
     state = game.copy(start)
     node = path.nodes[0] = roots.node[slot]
     weight = exploration(roots, slot, policy)
-    seat, depth = game.player(state), 0
-    while seat != OVER and depth < plies and tree.doubt[node] > 0:
+    seat, depth, left, is_settled = game.player(state), 0, plies, False
+    if rules is not None:
+        rules.trail.length[0] = 0
+    while seat != OVER and left > 0 and tree.doubt[node] > 0:
+        if rules is not None:
+            is_settled = examine(game, state, tree, path, depth, left, rules, stack, rng)
+            if is_settled or is_closed(node, rules):
+                break
         if tree.children[node] == 0:
             room = roots.node[slot] + policy.room - roots.free[slot]
+            if rules is not None:
+                room -= rules.tuning.macros
             if (depth > 0 and tree.visits[node] == 0) or room < game.actions:
                 break
             roots.free[slot] = expand(game, state, tree, node, roots.free[slot])
+            if rules is not None and rules.tuning.is_informed:
+                hope = roots.high[slot] if roots.high[slot] > -math.inf else 0.0
+                roots.free[slot] = informed.prepare(game, state, tree, node, hope, rules, rng)
+                pareto.clear(tree.first[node], roots.free[slot], rules.front)
         if game.chance and seat == CHANCE:
             node = follow(tree, node, game.random_action(state, rng))
+        elif rules is not None and rules.tuning.is_informed:
+            node = informed.select(tree, node, weight, rules)
         else:
             node = select(tree, node, weight, rng)
         depth += 1
         path.nodes[depth], path.movers[depth] = node, seat
-        game.apply(state, tree.action[node])
+        if rules is None:
+            game.apply(state, tree.action[node])
+            left -= 1
+        else:
+            rules.trail.starts[depth - 1] = rules.trail.length[0]
+            left -= take(game, state, tree.action[node], left, rules)
         seat = game.player(state)
 
-    known = tree.doubt[node] == 0
+    known, is_dropped = tree.doubt[node] == 0, seat != OVER and is_closed(node, rules)
     if known:
         for each in range(game.seats):
             path.returns[each] = tree.proof[node * game.seats + each]
-    else:
-        evaluate(game, state, slot, roots, path, rng, plies - depth)
+    elif is_dropped:
+        for each in range(game.seats):
+            path.returns[each] = min(roots.low[slot], game.returns(state, each))
+    elif not is_settled:
+        evaluate(game, start, state, slot, roots, path, rng, left, rules, stack)
     back_up(tree, path, depth)
-    if policy.solver and seat == OVER and not known:
-        prove(game, tree, path, depth)
+    if rules is not None and rules.tuning.is_informed:
+        if rules.tuning.closes and (seat == OVER or left == 0):
+            rules.marks.unknown[node] = 0.0
+        if not is_dropped:
+            marks, trail = rules.marks, rules.trail
+            pareto.back_up(
+                game, start, state, plies, path, depth, roots, marks, trail, rules.front, rng
+            )
+        informed.back_up(game, state, tree, path, depth, rules)
+    if policy.solver and (seat == OVER or is_settled) and not known:
+        depth = prove(game, tree, path, depth)
+        if rules is not None and rules.tuning.minimax_backup:
+            prove_further(game, start, tree, path, depth, plies, rules, stack, rng)
+
+
+def is_closed(node: int, rules: Rules | None) -> bool:
+    if rules is None:
+        return False
+    return bool(rules.tuning.closes and rules.marks.unknown[node] == 0)
+
+
+def examine(
+    game: Game[Any],
+    state: Any,
+    tree: Tree,
+    path: Path,
+    depth: int,
+    plies: int,
+    rules: Rules,
+    stack: Slots,
+    rng: Rng,
+) -> bool:
+    """Close a node that leads nowhere new, or tell that minimax has settled it."""
+    tuning, node = rules.tuning, path.nodes[depth]
+    is_looping = tuning.loops and informed.is_looping(game, state, depth, rules)
+    if is_looping or (
+        tree.visits[node] == 0 and pareto.is_outdone(game, state, plies, rules.front)
+    ):
+        rules.marks.unknown[node] = 0.0
+    if not tuning.minimax_expand or depth == 0 or tree.visits[node] != tuning.minimax_visits:
+        return False
+    ahead = min(plies, tuning.minimax_expand)
+    if not proofs.settles(game, state, ahead, stack, rules.prover, rng, path.returns):
+        return False
+    tree.children[node] = tree.tried[node] = 0  # They do not hold the proof, so a root starts anew.
+    return True
+
+
+def prove_further(
+    game: Game[Any],
+    start: Any,
+    tree: Tree,
+    path: Path,
+    depth: int,
+    plies: int,
+    rules: Rules,
+    stack: Slots,
+    rng: Rng,
+) -> None:
+    """Proofs stopped at `depth`. If one move there has lost, perhaps all do: ask minimax."""
+    while depth > 0 and tree.mean[path.nodes[depth + 1]] <= game.return_range[0]:
+        state, node = game.copy(start), path.nodes[depth]
+        rules.trail.length[0] = 0
+        for level in range(1, depth + 1):
+            take(game, state, tree.action[path.nodes[level]], 1, rules)
+        ahead = min(plies - depth, rules.tuning.minimax_backup)
+        if not proofs.settles(game, state, ahead, stack, rules.prover, rng, path.returns):
+            return
+        tree.children[node] = tree.tried[node] = 0
+        depth = prove(game, tree, path, depth)
 
 
 def exploration(roots: Roots, slot: int, policy: Policy) -> float:
@@ -162,13 +232,26 @@ def exploration(roots: Roots, slot: int, policy: Policy) -> float:
 
 
 def evaluate(
-    game: Game[Any], state: Any, slot: int, roots: Roots, path: Path, rng: Rng, plies: int
+    game: Game[Any],
+    start: Any,
+    state: Any,
+    slot: int,
+    roots: Roots,
+    path: Path,
+    rng: Rng,
+    plies: int,
+    rules: Rules | None,
+    stack: Slots,
 ) -> None:
     """Play the game out, and leave its returns in `path`."""
-    if game.player(state) != OVER:
-        game.playout(state, rng, plies)
+    if rules is None:
+        if game.player(state) != OVER:
+            game.playout(state, rng, plies)
+        for seat in range(game.seats):
+            path.returns[seat] = game.returns(state, seat)
+    else:
+        playouts.play_out(game, start, state, plies, stack, rules, rng, path.returns)
     for seat in range(game.seats):
-        path.returns[seat] = game.returns(state, seat)
         roots.low[slot] = min(roots.low[slot], path.returns[seat])
         roots.high[slot] = max(roots.high[slot], path.returns[seat])
 
@@ -200,11 +283,6 @@ def select(tree: Tree, node: int, weight: float, rng: Rng) -> int:
     return best  # type: ignore[no-any-return]
 
 
-def urge(visits: int) -> float:
-    """sqrt(log(visits + 1)). A logarithm would hold up every step of the descent."""
-    return float(_URGES[visits]) if visits < len(_URGES) else math.sqrt(math.log(visits + 1))
-
-
 def back_up(tree: Tree, path: Path, depth: int) -> None:
     tree.visits[path.nodes[0]] += 1
     for level in range(1, depth + 1):
@@ -216,22 +294,22 @@ def back_up(tree: Tree, path: Path, depth: int) -> None:
             tree.doubt[node] = math.sqrt(share)
 
 
-def prove(game: Game[Any], tree: Tree, path: Path, depth: int) -> None:
-    """The path ended the game: mark its last node exact, and each ancestor that this settles."""
-    while depth >= 0:
+def prove(game: Game[Any], tree: Tree, path: Path, depth: int) -> int:
+    """Mark the path's last node exact, and each ancestor that this settles; give where that ends."""
+    while True:
         node = path.nodes[depth]
         for seat in range(game.seats):
             tree.proof[node * game.seats + seat] = path.returns[seat]
         tree.doubt[node] = 0.0
         if depth == 0:
-            return
+            return 0
         mover = path.movers[depth]
         tree.mean[node] = path.returns[max(mover, 0)]
         depth -= 1
         if mover == CHANCE or tree.mean[node] < game.return_range[1]:
             node = decider(game, tree, path.nodes[depth], mover)
             if node == NO_NODE:
-                return
+                return depth
             for seat in range(game.seats):
                 path.returns[seat] = tree.proof[node * game.seats + seat]
 

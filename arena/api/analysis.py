@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -36,6 +36,17 @@ class Analysis:
     """Whether the value is exact."""
     simulations: int | None
     """For alpha-beta, the positions visited."""
+    front: list[list[float]] | None = None
+    """For several objectives, the vector returns that no other found outdoes."""
+    lines: list[str] | None = None
+    """The moves to each of those."""
+    objectives: list[str] | None = None
+    """Their names."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """As `--json` prints it."""
+        unused = () if self.front else ("front", "lines", "objectives")
+        return {name: value for name, value in vars(self).items() if name not in unused}
 
 
 def analyse(
@@ -148,4 +159,18 @@ def _ask(
             for column in (decisions.values, decisions.proven, decisions.simulations)
         )
         move = " ".join(map(position.move_text, actions))
-        yield Analysis(line, position.seat, move, value, bool(proven), simulations)
+        found = Analysis(line, position.seat, move, value, bool(proven), simulations)
+        if points := player.front(slot):
+            names = game.objective_names or [f"objective {i}" for i in range(game.objectives)]
+            front, lines = [p.returns for p in points], [_written(position, p.line) for p in points]
+            found = replace(found, front=front, lines=lines, objectives=list(names))
+        yield found
+
+
+def _written(position: Position, actions: list[int]) -> str:
+    """The seats' own moves."""
+    position, moves = position.copy(), list[str]()
+    for action in actions:
+        moves += [position.move_text(action)] * (position.seat != CHANCE)
+        position.replay(action)
+    return " ".join(moves)

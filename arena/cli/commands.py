@@ -219,11 +219,44 @@ def analyse(
             game, agent, moves=moves, positions=positions, seed=seed, timeout=timeout
         )
     if as_json:
-        sys.stdout.writelines(json.dumps(vars(analysis)) + "\n" for analysis in found)
+        sys.stdout.writelines(json.dumps(analysis.to_dict()) + "\n" for analysis in found)
     else:
-        from arena.terminal import pages
+        from arena.terminal import fronts, pages
 
         pages.show(pages.analyses(found))
+        for analysis in found:
+            if analysis.front:
+                pages.show(fronts.page(analysis))
+
+
+@app.command()
+def tune(
+    game: Game,
+    agent: Annotated[
+        str, Argument(metavar="AGENT", help='With ranges: "mcts:c=0.3..2,rave=0..1000".')
+    ],
+    against: Annotated[
+        str | None, Option(metavar="AGENT", help="[default: the agent without those options]")
+    ] = None,
+    trials: Annotated[int, Option(metavar="N", help="Settings to try.")] = 40,
+    games: Annotated[int, Option(metavar="N", help="For each.")] = 40,
+    seed: Annotated[int, Option(metavar="N", help="Decides every trial and game.")] = 0,
+    workers: Workers = None,
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="For the games, to start or go on. [default: in runs/]"),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Find good options by play, and confirm them on fresh games."""
+    with _watching() as progress:
+        tuned = arena.tune(
+            game, agent, against=against, trials=trials, games=games, seed=seed, workers=workers,
+            out=out, progress=progress,
+        )  # fmt: skip
+    from arena.terminal import standings
+
+    _show(as_json, tuned.to_dict(), lambda _: standings.tuned(tuned))
 
 
 @app.command()

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from arena.agents import checkpoints
 from arena.api.results import located
 from arena.games.batch import Ints
 from arena.games.errors import InputError
+from arena.leagues.ratings.fronts import fronts, vectors
 from arena.leagues.ratings.results import Results, Run, verify_anchors
 from arena.leagues.ratings.standings import rate
 from arena.leagues.records import NOBODY, Outcomes
@@ -53,12 +54,18 @@ def gather(file: Path, anchors: Mapping[str, float]) -> Facts:
         settings, (ids, outcomes) = store.settings(), store.outcomes()
         seconds, plies = store.costs(ids)
         names, incidents = [entrant.name for entrant in store.entrants()], store.incidents()
+        found = fronts([vectors(store)], names, settings.reference)
     if not len(ids):
         raise InputError(f"{path} holds no finished game")
     verify_anchors(anchors, names)
     # A league's first listed entrant is the anchor that its own figures start from.
     anchors = anchors or ({settings.entrants[0]: 0} if history else {})
-    results = rate(Run.of(settings, names, incidents), outcomes, anchors, with_equilibria=True)
+    results = rate(
+        replace(Run.of(settings, names, incidents), fronts=found),
+        outcomes,
+        anchors,
+        with_equilibria=True,
+    )
     who = outcomes.players.ravel()
     spent = np.bincount(who, seconds.ravel(), len(names)) / np.bincount(who, None, len(names)).clip(
         1

@@ -1,6 +1,7 @@
 """The table of results."""
 
 import itertools
+from typing import TYPE_CHECKING
 
 from rich.console import Group, RenderableType
 from rich.table import Table
@@ -8,6 +9,9 @@ from rich.text import Text
 
 from arena.leagues.ratings.results import Equilibria, Results, Standing, Tie
 from arena.terminal.pages import table
+
+if TYPE_CHECKING:
+    from arena.api.tuning import Tuned
 
 _CROSS_TABLE_ENTRANTS = 12
 """A larger cross table fits no screen; --json has it."""
@@ -24,6 +28,9 @@ def page(results: Results) -> Group:
     if results.equilibria and results.cycle:
         parts += ["", equilibria(results, results.equilibria)]
     parts += ["", *match_lines(results)]
+    if results.reference:
+        origin = ", ".join(f"{value:g}" for value in results.reference)
+        parts.append(f"Hypervolumes are of the returns of all an entrant's games, from ({origin}).")
     advantage = results.seat_advantage if any(results.seat_advantage) else []
     if len(advantage) == 2:
         parts.append(f"The first seat is worth {round(advantage[0] - advantage[1]):+} Elo.")
@@ -41,12 +48,15 @@ def page(results: Results) -> Group:
 
 def ranking(results: Results, most: int | None = None) -> Table:
     """What the order rests on comes first."""
-    by_return, alone = results.order == "mean_return", len(results.standings) == 1
+    by_return, alone = results.order != "elo", len(results.standings) == 1
     headers = ["Return", "95%"] * by_return + ["Elo", "95%"] * (not alone) + ["Games"]
     headers += ["Score"] * (not alone) + ["Points", "Return"] * (not by_return)
+    headers = ["Hypervolume", "Front"] * bool(results.reference) + headers
     grid = table("#", "Entrant", *headers, "Forfeits", left=(1,))
     for rank, row in enumerate(results.standings[:most], 1):
         cells: list[RenderableType] = []
+        if results.reference:
+            cells += Text(f"{row.hypervolume:,.6g}", "bold"), str(len(row.front or ()))
         if by_return:
             cells += _mean_return(row)
         if not alone:
@@ -69,6 +79,15 @@ def _mean_return(row: Standing) -> tuple[Text, str]:
     digits = 3 if abs(row.mean_return) < 10 else 2 if abs(row.mean_return) < 100 else 1
     margin = "" if row.return_high is None else f"±{row.return_high - row.mean_return:.{digits}f}"
     return Text(f"{row.mean_return:+z,.{digits}f}", "bold"), margin
+
+
+def tuned(found: "Tuned") -> Group:
+    grid = table("Trial", "Result", left=(0,))
+    for spec, result in itertools.islice(found.trials.items(), 10):
+        grid.add_row(spec, f"{result:,.4g}")
+    verdict = "It is ahead" if found.confirmed else "It is not shown to be ahead"
+    last = f"Best: {found.best}\n{verdict} of {found.against} on these fresh games."
+    return Group(grid, "", page(found.confirmation), "", Text(last, "bold"))
 
 
 def match_lines(results: Results) -> list[Text]:

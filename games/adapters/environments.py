@@ -1,6 +1,7 @@
 """Gymnasium's and PettingZoo's three interfaces as one, in which one seat moves at a time."""
 
 import math
+import operator
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
@@ -24,12 +25,14 @@ class Snapshot(NamedTuple):
     """The latest that each seat was given, as the environment gave it."""
     timed_out: bool
     """Whether it was truncated for all, and terminated for none."""
+    objectives: tuple[float, ...]
+    """The sums of vector rewards, if it gives those. The return is then their total."""
 
 
 class Driver(ABC):
     """Owns one environment. Actions are numbered from 0 for every seat."""
 
-    simultaneous = False
+    simultaneous, objectives = False, 1
 
     def __init__(
         self, env: Any, names: list[Any], actions: list[Any], observations: list[Any]
@@ -44,6 +47,7 @@ class Driver(ABC):
     def reset(self, seed: int) -> Snapshot:
         self._returns, self._seen = [0.0] * len(self.names), dict[int, Any]()
         self._infos: dict[int, Any] = {}
+        self._totals: tuple[float, ...] = (0.0,) * self.objectives
         self._is_terminated, self._levels = False, list[int]()
         return self._snapshot(self._reset(env_seed(seed)))
 
@@ -70,7 +74,9 @@ class Driver(ABC):
         legal, timed_out = [], seat == OVER and not self._is_terminated
         if not self.bounds and (seat != OVER or (timed_out and len(self.names) == 1)):
             legal = self._legal(max(seat, 0))
-        return Snapshot(seat, legal, tuple(self._returns), self._seen.copy(), timed_out)
+        return Snapshot(
+            seat, legal, tuple(self._returns), self._seen.copy(), timed_out, self._totals
+        )
 
     def _legal(self, seat: int) -> list[int]:
         sources = self._seen[seat], self._infos.get(seat)
@@ -83,6 +89,7 @@ class Driver(ABC):
 class GymDriver(Driver):
     def __init__(self, env: Any) -> None:
         super().__init__(env, ["player"], [env.action_space], [env.observation_space])
+        self.objectives = getattr(env.unwrapped, "reward_dim", 1)  # As MO-Gymnasium declares it.
 
     def _reset(self, seed: int) -> int:
         self._seen[0], self._infos[0] = self.env.reset(seed=seed)
@@ -90,6 +97,9 @@ class GymDriver(Driver):
 
     def _step(self, seat: int, action: Any) -> int:
         self._seen[0], reward, terminated, truncated, self._infos[0] = self.env.step(action)
+        if self.objectives > 1:
+            self._totals = tuple(map(operator.add, self._totals, map(float, reward)))
+            reward = sum(map(float, reward))
         self._credit({"player": reward})
         self._is_terminated = bool(terminated)
         return OVER if terminated or truncated else 0

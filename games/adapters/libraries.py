@@ -47,6 +47,9 @@ def load(spec: str, options: dict[str, Any], declared: dict[str, Any]) -> Replay
             with _explained(spec, distribution):
                 getattr(importlib.import_module(module), "register_envs", lambda: None)()
     library, _, name = spec.partition("/")
+    if library == "gym" and name not in gymnasium.registry:  # MO-Gymnasium's names have no prefix.
+        with contextlib.suppress(ImportError), warnings.catch_warnings(action="ignore"):
+            importlib.import_module("mo_gymnasium")
     if library == "gym" and name in gymnasium.registry:
         make, package = functools.partial(_make_gym, name, options), None
     elif library == "pettingzoo" and name in pettingzoo.aec_registry | pettingzoo.parallel_registry:
@@ -64,7 +67,7 @@ def load(spec: str, options: dict[str, Any], declared: dict[str, Any]) -> Replay
 
 def _make_gym(name: str, options: dict[str, Any]) -> Any:
     with warnings.catch_warnings(action="ignore"):  # Or each copy would repeat them.
-        env = gymnasium.make(name, **options)
+        env = gymnasium.make(name, **{"disable_env_checker": True} | options)
     return _Unstuck(env) if name.startswith("MinAtar/") else env
 
 

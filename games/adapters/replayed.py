@@ -13,6 +13,7 @@ from arena.games.adapters.traits import Traits
 from arena.games.contract import LIMITS
 from arena.games.game import Buffer, Game
 from arena.games.rng import Rng, below, digest
+from arena.games.specs import numbers
 
 
 @dataclass(eq=False)
@@ -29,7 +30,8 @@ class Replayed(Game[Episode]):
         self._idle, self._make, self._luck = [driver], make, not traits.deterministic
         self._spaces = driver.observation_spaces
         self.seats, self.actions = len(driver.names), max(driver.counts)
-        self.action_bounds = driver.bounds
+        self.action_bounds, self.objectives = driver.bounds, driver.objectives
+        self.reference = tuple(numbers("reference", traits.reference)) if traits.reference else ()
         self.hidden, self.simultaneous = traits.hidden, driver.simultaneous
         # With the true seed, a replay of any other game would show hidden cards or future dice.
         self.copyable = traits.deterministic and not self.secret and not self.action_bounds
@@ -88,6 +90,10 @@ class Replayed(Game[Episode]):
     def returns(self, state: Episode, seat: int) -> float:
         return self.snapshot(state).returns[seat]
 
+    def objective(self, state: Episode, seat: int, index: int) -> float:
+        snapshot = self.snapshot(state)
+        return snapshot.objectives[index] if self.objectives > 1 else snapshot.returns[seat]
+
     def timed_out(self, state: Episode) -> bool:
         return self.snapshot(state).timed_out
 
@@ -95,8 +101,8 @@ class Replayed(Game[Episode]):
         """Flattened as Gymnasium does, and padded with zeros where seats' spaces differ."""
         observations = self.snapshot(state).observations
         if seat in observations:
-            numbers = environments.flat(self._spaces[seat], observations[seat])
-            np.asarray(out)[: len(numbers)] = numbers
+            flat = environments.flat(self._spaces[seat], observations[seat])
+            np.asarray(out)[: len(flat)] = flat
 
     def copy(self, state: Episode) -> Episode:
         return Episode(state.seed, state.actions[:], state.snapshot)

@@ -20,6 +20,7 @@ class Traits:
     low: Annotated[float, Option("The worst return")] = -math.inf
     high: Annotated[float, Option("The best return")] = math.inf
     max_plies: Annotated[int, Option("Where the referee stops", 1, LIMITS["max_plies"])] = 30_000
+    reference: Annotated[str, Option('The point to measure hypervolumes from, as "0 -100"')] = ""
 
     def team_of(self, names: list[Any]) -> tuple[int, ...]:
         labels: list[object] = {
@@ -42,7 +43,13 @@ _LUCKY = Traits(hidden=False)
 
 _KNOWN = {
     _BOARD: "classic/chess classic/connect_four classic/go classic/tictactoe",
-    _OPEN: "Acrobot CartPole CliffWalking MountainCar Taxi",
+    _OPEN: (
+        "Acrobot CartPole CliffWalking MountainCar Taxi four-room fruit-tree mo-mountaincar "
+        "mo-mountaincar-3d mo-mountaincar-timemove mo-mountaincar-timespeed"
+    ),
+    replace(_OPEN, reference="0 -100"): (
+        "deep-sea-treasure deep-sea-treasure-concave deep-sea-treasure-mirrored"
+    ),
     _LUCKY: "CliffWalkingSlippery FrozenLake FrozenLake8x8",
     _TOGETHER: (
         "butterfly/cooperative_pong butterfly/knights_archers_zombies butterfly/pistonball "
@@ -54,7 +61,14 @@ _KNOWN = {
         "mpe/simple_world_comm"
     ),
 }
-_HARMLESS = {"board_size", "komi", "max_episode_steps", "render_mode", "sutton_barto_reward"}
+_HARMLESS = {
+    "board_size",
+    "depth",
+    "komi",
+    "max_episode_steps",
+    "render_mode",
+    "sutton_barto_reward",
+}
 
 
 def known(name: str, options: dict[str, Any]) -> Traits:

@@ -128,17 +128,24 @@ class Go(Grid[Goban]):
         two = first & second | third & fourth | (first | second) & (third | fourth)
         return ringed & ~(two | (first | second | third | fourth) & self.rim)
 
+    def sensible(self, state: Goban, rng: Rng) -> tuple[int, int, int]:
+        """A random stone outside the mover's own eyes, or none, with what `advance` takes."""
+        cells = self.targets(state) & ~self.eyes(state)
+        while cells:
+            cell = random_bit(cells, rng)
+            is_legal, taken, key = self.outcome(state, cell)
+            if is_legal:
+                return self.one << cell, taken, key
+            cells ^= self.one << cell
+        return cells, cells, state.keys[state.plies]
+
+    def playout_action(self, state: Goban, rng: Rng) -> int:
+        stone = self.sensible(state, rng)[0]
+        return self.action_at(lowest(stone)) if stone else self.pass_action
+
     def playout(self, state: Goban, rng: Rng, plies: int) -> None:
-        """Each seat plays at random outside its own eyes, and passes only when it cannot."""
         while plies > 0 and not state.over:
-            cells = self.targets(state) & ~self.eyes(state)
-            stone, taken, key = cells & 0, cells & 0, state.keys[state.plies]
-            while cells and not stone:
-                cell = random_bit(cells, rng)
-                is_legal, captures, after = self.outcome(state, cell)
-                cells ^= self.one << cell
-                if is_legal:
-                    stone, taken, key = self.one << cell, captures, after
+            stone, taken, key = self.sensible(state, rng)
             self.advance(state, stone, taken, key)
             plies -= 1
 

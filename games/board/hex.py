@@ -60,6 +60,10 @@ class Hex(Grid[Stones]):
             empty, left, wanted = rest, left - 1, wanted - taken
         won = self.joins(mine, state.turn)
         state.result = (2 * won - 1) * (1 - 2 * state.turn)
+        state.mine, state.theirs = mine, self.board & ~mine
+
+    def holds(self, state: Stones, seat: int, action: int) -> bool:
+        return (state.mine if seat == state.turn else state.theirs) >> action & 1 != 0
 
     def distance(self, own: int, other: int, seat: int) -> float:
         """The stones that the seat still needs, less a little for each way to finish."""

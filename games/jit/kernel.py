@@ -1,6 +1,6 @@
 """Kernels: functions over many states that run compiled or interpreted, as the game does."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import cached_property
 from types import FunctionType
 from typing import Any, Concatenate, Generic, ParamSpec, TypeAlias, TypeVar
@@ -14,6 +14,7 @@ from arena.games.jit.layout import WORD, Layout
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 Columns = TypeVar("Columns")
+Function = TypeVar("Function", bound=Callable[..., Any])
 Slots: TypeAlias = Any
 """Inside a kernel, the `States` that it was given: `states[i]` is a state."""
 
@@ -56,6 +57,15 @@ class Kernel(Generic[Arguments, Result]):
 
     def __init__(self, function: Callable[Concatenate[Any, Slots, Arguments], Result]) -> None:
         self.function: Callable[..., Result] = function
+        self._tag: Hashable = None
+        self._variants: dict[Hashable, Kernel[Arguments, Result]] = {}
+
+    def variant(self, tag: Hashable) -> "Kernel[Arguments, Result]":
+        """For calls in which other arguments are None. Tests for None are settled when compiling."""
+        if tag not in self._variants:
+            self._variants[tag] = Kernel(self.function)
+            self._variants[tag]._tag = tag
+        return self._variants[tag]
 
     def __call__(
         self, game: Game[Any], states: States, *args: Arguments.args, **_: Arguments.kwargs
@@ -66,7 +76,7 @@ class Kernel(Generic[Arguments, Result]):
             from arena.games.jit.backend import cpu  # Numba takes a third of a second to import.
 
             assert isinstance(self.function, FunctionType)
-            game.memo[self] = cpu.specialise(self.function, game)
+            game.memo[self] = cpu.specialise(self.function, game, self._tag)
         return game.memo[self](states.slots, *args)  # type: ignore[no-any-return]
 
     def on_gpu(self, game: Game[Any], words: Any, *args: Any) -> Callable[[int], None]:
@@ -96,6 +106,12 @@ class Routine(Generic[Arguments, Result]):
     def interpreted(self, *args: Arguments.args, **_: Arguments.kwargs) -> Result:
         """For work too small to be worth loading the compiler."""
         return self._function(*_views(args))  # type: ignore[call-arg]
+
+
+def outlined(function: Function) -> Function:
+    """Marks a large function that is called from several places, and would be slow to inline."""
+    function.is_outlined = True  # type: ignore[attr-defined]
+    return function
 
 
 def columns(table: type[Columns], length: int, kinds: Mapping[str, type]) -> Columns:

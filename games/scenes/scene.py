@@ -18,7 +18,8 @@ from arena.games.cards.poker import KuhnPoker, LeducPoker
 from arena.games.chess.rules import Chess
 from arena.games.chronicle import Outlook
 from arena.games.game import Game
-from arena.games.scenes import arcade, boards, cards, chessboard, plane
+from arena.games.puzzles.chart import Chart
+from arena.games.scenes import arcade, boards, cards, chessboard, maps, plane
 from arena.games.scenes.canvas import SLATE, WHITE, Canvas, Look
 from arena.games.teams.particles import Particles
 
@@ -61,6 +62,7 @@ _PAINTERS: dict[type, Painter] = {
 }
 _FAMILIES: dict[type, Callable[[Any, Look], Canvas]] = {
     Cabinet: arcade.screen,
+    Chart: maps.chart,
     Particles: plane.plane,
 }
 

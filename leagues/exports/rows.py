@@ -7,7 +7,7 @@ from typing import TextIO
 
 from arena.leagues.store import GameRecord, Settings
 
-_RARE = "start", "ending", "notes"
+_RARE = "start", "ending", "notes", "objectives"
 
 
 def write_jsonl(games: Iterable[GameRecord], settings: Settings, stream: TextIO) -> None:
@@ -21,21 +21,23 @@ def write_csv(games: Iterable[GameRecord], settings: Settings, stream: TextIO) -
     writer = csv.writer(stream, lineterminator="\n")
     seats = range(len(settings.teams))
     by_seat = [f"{column}_{seat}" for column in ("player", "return") for seat in seats]
-    heads = "reason", "forfeit", "round", "seed", "opening", "moves", "start", "ending"
+    heads = (
+        "reason",
+        "forfeit",
+        "round",
+        "seed",
+        "opening",
+        "moves",
+        "start",
+        "ending",
+        "objectives",
+    )
     writer.writerow(["id", *by_seat, *heads])
     for game in games:
         players, moves = map(_inert, game.players), _inert(" ".join(game.moves))
         facts = game.reason, game.forfeit, game.round, game.seed, game.opening
-        writer.writerow(
-            [
-                game.id,
-                *players,
-                *game.returns,
-                *facts,
-                moves,
-                *map(_inert, (game.start, game.ending)),
-            ]
-        )
+        texts = game.start, game.ending, " ".join(map(str, game.objectives))
+        writer.writerow([game.id, *players, *game.returns, *facts, moves, *map(_inert, texts)])
 
 
 def _inert(text: str) -> str:

@@ -24,6 +24,9 @@ _GROWTH = 0.08
 """A stage adds this share to the rounds before it, so that refitting stays cheap."""
 _PRIOR = 0.15
 """Information, for choosing only. It is that of a spread of 450 Elo."""
+_DRAWN = 0.3
+"""The share of rounds drawn from all pairs, by their information. Games between neighbours alone
+never undo the luck that made them neighbours, which stretches the scale beyond its intervals."""
 _REACH = 0.7
 """Deviations of a gap within which two entrants count as close. Chosen by simulation."""
 
@@ -52,14 +55,21 @@ class Adaptive(Format):
                 if low and excess is not None and not excess.any():
                     return
                 games = fit.games[np.ix_(entrants, entrants)]
-                pairs = choose(fit.ratings[entrants] / ELO, games, excess)
-                chosen = entrants[pairs[(rounds - low) % len(pairs)]]
+                rng = np.random.default_rng([self.field.seed, low])
+                pairs = choose(fit.ratings[entrants] / ELO, games, excess, size, rng)
+                chosen = entrants[pairs[rounds - low]]
                 yield Schedule(self.field, chosen.tolist(), 2, rounds)
             low += size
 
 
-def choose(ratings: Floats, games: Floats, imprecise: np.ndarray | None) -> Ints:
-    """[pairs, 2], without an entrant in common. Ratings are in log-odds.
+def choose(
+    ratings: Floats,
+    games: Floats,
+    imprecise: np.ndarray | None,
+    rounds: int,
+    rng: np.random.Generator,
+) -> Ints:
+    """[rounds, 2]. Ratings are in log-odds.
 
     If some entrants are marked as imprecise, the doubt is instead the sum of their variances.
     """
@@ -88,7 +98,11 @@ def choose(ratings: Floats, games: Floats, imprecise: np.ndarray | None) -> Ints
             busy.update(pair)
             if len(pairs) >= (count // 4 if games.any() else count // 2):
                 break
-    return np.array(pairs)
+    chosen, odds = np.resize(pairs, (rounds, 2)), information[first, second] + 1e-12
+    is_drawn = (rng.random(rounds) < _DRAWN) & games.any()
+    drawn = rng.choice(len(odds), is_drawn.sum(), p=odds / odds.sum())
+    chosen[is_drawn] = np.stack([first[drawn], second[drawn]], axis=1)
+    return chosen
 
 
 def _variance(gaps: Floats) -> Floats:

@@ -13,6 +13,7 @@ from arena.games.rng import mix
 from arena.games.textfile import read_text
 from arena.leagues.imports import pgn, table
 from arena.leagues.imports.imported import Imported
+from arena.leagues.ratings.fronts import fronts, vectors
 from arena.leagues.ratings.results import Results, Run, Skipped, verify_anchors
 from arena.leagues.ratings.sprt import Sprt
 from arena.leagues.ratings.standings import rate
@@ -54,11 +55,13 @@ class _Pool:
         self.imported: set[str] = set()
         """The kinds of file."""
         self._settings: Settings | None = None
+        self._vectors: list[dict[str, np.ndarray]] = []
         self._incidents = Counter[tuple[str | None, str]]()
 
     def run(self) -> Run:
         if self._settings:
-            return Run.of(self._settings, list(self.names), self._incidents)
+            found = fronts(self._vectors, list(self.names), self._settings.reference)
+            return replace(Run.of(self._settings, list(self.names), self._incidents), fronts=found)
         kinds = " and ".join(sorted(self.imported))
         return Run(kinds, list(self.names), [0, 1], deterministic="PGN" in self.imported)
 
@@ -73,6 +76,7 @@ class _Pool:
                     store.entrants(),
                 )
                 self._incidents += store.incidents()
+                self._vectors.append(vectors(store))
             first = self._settings = self._settings or settings
             if (settings.game, settings.teams) != (first.game, first.teams):
                 raise InputError(f"{path} holds games of {settings.game}, not {first.game}")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, is_dataclass
 from typing import Any
 
 from arena.games.errors import InputError, unknown
+from arena.leagues.ratings.fronts import Fronts
 from arena.leagues.ratings.sprt import Sprt
 from arena.leagues.store import Settings
 
@@ -32,6 +33,9 @@ class Standing:
     return_low: float | None
     """With `return_high`, its 95% interval, where the margin matters and two rounds differ."""
     return_high: float | None
+    hypervolume: float | None = None
+    """With several objectives: that of `front`, the best of its games' vector returns."""
+    front: list[list[float]] | None = None
 
 
 @dataclass(frozen=True)
@@ -125,7 +129,7 @@ class Results:
     standings: list[Standing]
     """Best first."""
     order: str
-    """What best means: "elo", or "mean_return" where the margin matters."""
+    """What best means: "elo", "mean_return" where the margin matters, or "hypervolume"."""
     cross_table: CrossTable | None
     """Given for up to 1,000 entrants."""
     seat_advantage: list[float]
@@ -144,6 +148,8 @@ class Results:
     bracket: list[Tie] | None = None
     """Of a knockout. The last winner is the champion."""
     skipped: list[Skipped] | None = None
+    reference: list[float] | None = None
+    """The point that hypervolumes are measured from."""
 
     def to_dict(self) -> dict[str, Any]:
         """As `--json` prints it."""
@@ -172,6 +178,7 @@ class Run:
     """Games that the rules did not finish, by who forfeited, if anyone, and the reason."""
     sprt: Sprt | None = None
     sprt_model: str = "normalized"
+    fronts: Fronts | None = None
 
     @classmethod
     def of(

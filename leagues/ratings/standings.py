@@ -58,8 +58,10 @@ def rate(
     names, count = run.names, len(run.names)
     fit, totals, rounds, fresh = analysed(run, outcomes, anchors)
     standings = _standings(run, fit, totals)
-    merits = [(row.mean_return * run.scored, round(row.elo, 6)) for row in standings]
-    order = sorted(range(count), key=lambda i: (-merits[i][0], -merits[i][1], names[i]))
+    merits = [
+        (-(r.hypervolume or 0), -r.mean_return * run.scored, -round(r.elo, 6)) for r in standings
+    ]
+    order = sorted(range(count), key=lambda i: (merits[i], names[i]))
     cells, table = np.ix_(order, order), None
     if count <= _MOST_IN_CROSS_TABLE:
         table = CrossTable(fit.points[cells].tolist(), fit.games[cells].astype(int).tolist())
@@ -70,11 +72,12 @@ def rate(
         game=run.game,
         games=len(outcomes.seed),
         standings=[standings[i] for i in order],
-        order="mean_return" if run.scored else "elo",
+        order="hypervolume" if run.fronts else "mean_return" if run.scored else "elo",
         cross_table=table,
         seat_advantage=fit.advantages.tolist(),
         match=match(run, rounds, float(fresh[1])) if count == 2 and len(rounds.score) else None,
         notices=notices,
+        reference=run.fronts.reference if run.fronts else None,
     )
     if count < 3 or not with_equilibria:
         return results
@@ -116,7 +119,9 @@ def _standings(run: Run, fit: bradley_terry.Fit, totals: Totals) -> list[Standin
         means,
         *(np.where(np.isnan(margins), np.array(None), means + s * margins) for s in (-1, 1)),
     )
-    return [Standing(*row) for row in zip(run.names, *(c.tolist() for c in columns), strict=True)]
+    fronts = (run.fronts.volumes, run.fronts.points) if run.fronts else ()
+    rows = zip(run.names, *(column.tolist() for column in columns), *fronts, strict=True)
+    return [Standing(*row) for row in rows]
 
 
 def _apart(names: Sequence[str], meetings: Floats) -> list[str]:

@@ -23,9 +23,9 @@ from arena.games.jit.reach import Reach
 _OWN_SOURCE = digest(*(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
 
 
-def specialise(function: FunctionType, game: Game[Any]) -> Callable[..., Any]:
+def specialise(function: FunctionType, game: Game[Any], tag: object) -> Callable[..., Any]:
     """`function` compiled for `game`, taking packed states and then its other arguments."""
-    dispatcher = _dispatcher(function, Reach(game, (function,)), _compiler.rules_type(game))
+    dispatcher = _dispatcher(function, Reach(game, (function,)), _compiler.rules_type(game), tag)
 
     def call(*args: Any) -> Any:
         try:
@@ -40,12 +40,14 @@ def compile_routine(function: FunctionType) -> Callable[..., Any]:
     return _dispatcher(function, Reach(None, (function,)), None)
 
 
-def _dispatcher(function: FunctionType, reach: Reach, rules: Any) -> Callable[..., Any]:
+def _dispatcher(
+    function: FunctionType, reach: Reach, rules: Any, tag: object = None
+) -> Callable[..., Any]:
     _compiler.declare(reach)
     scope = {"__name__": __name__, "function": function, "enter": _compiler.entrance(rules)}
     entry = FunctionType(_entry.__code__, scope)
     # A cache file of its own: Numba's index is not safe when two processes add different entries.
-    version = digest(_OWN_SOURCE, str(rules), reach.digest, numba.config.BOUNDSCHECK)
+    version = digest(_OWN_SOURCE, str(rules), reach.digest, tag, numba.config.BOUNDSCHECK)
     entry.__qualname__ = f"{function.__name__}_{version}"
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, _nrt=False)(entry)
     with contextlib.suppress(RuntimeError):  # No folder can be written.
@@ -64,7 +66,7 @@ def _options(function: Callable[..., Any]) -> dict[str, Any]:
         "_nrt": not ours,
         "boundscheck": not ours or None,
         "error_model": "numpy" if ours else "python",
-        "forceinline": True,
+        "forceinline": not hasattr(function, "is_outlined"),
         "no_cfunc_wrapper": True,
     }
 

@@ -1,0 +1,1 @@
+"""Small rules that vary `uct`. Without any, it is handed None, and compiles as if they were not."""

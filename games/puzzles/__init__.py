@@ -1,0 +1,1 @@
+"""Solo games on a map, with several objectives."""
