@@ -13,11 +13,13 @@ NAMES = {
     "breakthrough": "breakthrough",
     "kalah": "mancala",
 }
+GO = {"go:size=9": "go(board_size=9,max_game_length=324)"}
 
 
-def native_mcts(game, sims, seed=0, solve=True):
+def native_mcts(game, sims, seed=0, solve=True, seconds=-1.0):
     rollouts = pyspiel.RandomRolloutEvaluator(1, seed)
-    return pyspiel.MCTSBot(game, rollouts, EXPLORATION, sims, 1000, solve, seed, False)
+    settings = EXPLORATION, sims, 1000, solve, seed, False
+    return pyspiel.MCTSBot(game, rollouts, *settings, max_wall_clock_time=seconds)
 
 
 def notation(state, action):
@@ -27,6 +29,8 @@ def notation(state, action):
             return f"{'abc'[action % 3]}{action // 3 + 1}"
         case "connect_four":
             return str(action + 1)
+        case "go":
+            return state.action_to_string(action)[2:].upper().replace("PASS", "pass")
         case "mancala":
             return str(action % 7)
     return state.action_to_string(action).rstrip("*")
@@ -41,15 +45,21 @@ def follow(state, moves):
 class NativeMcts:
     """OpenSpiel's C++ search as an entrant."""
 
-    def __init__(self, game: str, sims: int):
-        self.state, self.sims = pyspiel.load_game(NAMES[game]).new_initial_state(), sims
+    def __init__(self, game: str, sims: int = 10**9, seconds: float = -1.0):
+        self.state = pyspiel.load_game((NAMES | GO)[game]).new_initial_state()
+        self.sims, self.seconds = sims, seconds
 
     def act(self, view):
-        world = view.sample()
-        unseen = view.history[len(self.state.history()) :]
-        follow(self.state, map(world.game.action_name, unseen))
-        bot = native_mcts(self.state.get_game(), self.sims, view.rng.getrandbits(31))
-        return world.parse(notation(self.state, bot.step(self.state)))
+        world, state = view.sample(), self.state
+        follow(state, map(world.game.action_name, view.history[len(state.history()) :]))
+        bot = native_mcts(state.get_game(), self.sims, view.rng.getrandbits(31), True, self.seconds)
+        root = bot.mcts_search(state)
+        # Its Go allows a move that repeats a position, and ours does not: it gets its next choice.
+        legal = {world.game.action_name(action): action for action in view.legal_actions}
+        ranked = root.best_child(), *sorted(root.children, key=lambda node: -node.explore_count)
+        return next(
+            legal[name] for node in ranked if (name := notation(state, node.action)) in legal
+        )
 
 
 def play(name, games, sims, opening):

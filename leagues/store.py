@@ -182,7 +182,8 @@ class Store:
     def games(self, ids: Sequence[int] | None = None) -> Iterator[GameRecord]:
         """All, or those of a few ids that exist."""
         seats = len(self.settings().teams)
-        columns = "players, moves, returns, reason, forfeit, round, seed, opening, start, ending, notes, objectives"
+        columns = "players, moves, returns, reason, forfeit, round, seed, opening, start, ending, "
+        columns += "notes, objectives"
         chosen = f"SELECT id, {columns} FROM games WHERE id IN ({', '.join('?' * len(ids or ()))})"
         for page in self._pages(columns) if ids is None else [self._read(chosen, *ids)]:
             names = np.array([entrant.name for entrant in self.entrants()], object)

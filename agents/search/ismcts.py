@@ -61,6 +61,9 @@ class Ismcts(PlayoutOptions, _WorldSearch):
         wanted = 4 * game.actions + 16 * game.seats * self.simulations if self.simulations else None
         return self.bounded(game, wanted) + game.seats
 
+    def width(self, game: Game[Any]) -> int:
+        return 1 if self.threads > 1 else super().width(game)
+
     def player(self, game: Game[Any]) -> Player:
         return self.threaded(game, self.threads, _IsmctsPlayer)
 

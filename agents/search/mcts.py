@@ -51,12 +51,15 @@ class TreeSearch(Agent):
     def room(self, game: Game[Any]) -> int:
         """Nodes for the search of one game."""
 
+    def _node_bytes(self, game: Game[Any]) -> int:
+        return node_bytes(game.seats) + self.extra_bytes
+
     def bounded(self, game: Game[Any], wanted: int | None) -> int:
-        allowed = (self.memory << 20) // (node_bytes(game.seats) + self.extra_bytes)
+        allowed = (self.memory << 20) // self._node_bytes(game)
         return max(min(wanted or allowed, allowed), 4 * game.actions + 4)
 
     def width(self, game: Game[Any]) -> int:
-        fitting = (self.memory << 20) // (self.room(game) * node_bytes(game.seats))
+        fitting = (self.memory << 20) // (self.room(game) * self._node_bytes(game))
         return 1 if self.seconds else max(1, min(fitting, 256, super().width(game)))
 
     def threaded(

@@ -122,13 +122,13 @@ class _MomctsPlayer(TreePlayer):
         """Without a preference, each game aims at a random point, so that games cover the front."""
         agent, returns = self._momcts, np.array([point.returns for point in self._points])
         if agent.weights:
-            return self._points[(returns @ numbers("weights", agent.weights)).argmax()]
+            return self._points[int((returns @ numbers("weights", agent.weights)).argmax())]
         if not self._plan:  # Distances keep the scale of the first front, which is the widest.
             drawn, spans = returns[below(rng, len(returns))], np.ptp(returns, axis=0)
             target = np.array(numbers("target", agent.target)) if agent.target else drawn
             self._aim = target, np.where(spans > 0, spans, 1.0)
         gaps = (self._aim[0] - returns) / self._aim[1]
-        return self._points[np.lexsort(((gaps**2).sum(1), (gaps.clip(0) ** 2).sum(1)))[0]]
+        return self._points[int(np.lexsort(((gaps**2).sum(1), (gaps.clip(0) ** 2).sum(1)))[0])]
 
 
 def _new_front(game: Game[Any], nodes: int, prunes: bool) -> Front:

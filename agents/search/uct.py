@@ -295,7 +295,7 @@ def back_up(tree: Tree, path: Path, depth: int) -> None:
 
 
 def prove(game: Game[Any], tree: Tree, path: Path, depth: int) -> int:
-    """Mark the path's last node exact, and each ancestor that this settles; give where that ends."""
+    """Mark the last node exact, and each ancestor that this settles. Gives where it stops."""
     while True:
         node = path.nodes[depth]
         for seat in range(game.seats):

@@ -61,7 +61,7 @@ class Kernel(Generic[Arguments, Result]):
         self._variants: dict[Hashable, Kernel[Arguments, Result]] = {}
 
     def variant(self, tag: Hashable) -> "Kernel[Arguments, Result]":
-        """For calls in which other arguments are None. Tests for None are settled when compiling."""
+        """For calls in which other arguments are None, which is settled when compiling."""
         if tag not in self._variants:
             self._variants[tag] = Kernel(self.function)
             self._variants[tag]._tag = tag

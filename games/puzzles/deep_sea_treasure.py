@@ -1,5 +1,6 @@
 """Deep Sea Treasure (Vamplew et al., 2011), with the convex treasures of Yang et al. (2019)."""
 
+import math
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -47,7 +48,7 @@ class DeepSeaTreasure(Chart[Dive]):
         for column, (row, worth) in enumerate(zip(_DEPTHS, _TREASURES[map], strict=True)):
             self.treasures[row * _SIDE + column] = float(worth)
         self.slip, self.chance, self.step_cost = float(slip), slip > 0, float(cost)
-        self.max_plies, self.return_range = 2 * _STEPS, (-1000.0 * _STEPS, 124.0)
+        self.max_plies, self.return_range = 2 * _STEPS, (-math.inf, max(self.treasures))
 
     def start(self) -> Dive:
         return Dive(self.step_cost)
@@ -56,6 +57,9 @@ class DeepSeaTreasure(Chart[Dive]):
         if self.treasures[state.cell] or state.steps == _STEPS:
             return OVER
         return 0 if state.intended == _NONE else CHANCE
+
+    def timed_out(self, state: Dive) -> bool:
+        return state.steps == _STEPS and not self.treasures[state.cell]
 
     def allows(self, state: Dive, action: int) -> bool:
         return True

@@ -1,5 +1,6 @@
 """A race through waypoints in any order, small enough for its whole front to be worked out."""
 
+import math
 from dataclasses import dataclass
 
 from arena.games.game import OVER, Buffer, compiled
@@ -33,7 +34,7 @@ class Run:
 class WaypointRace(Chart[Run]):
     """A race to three waypoints, for the least time, fuel and damage. `up+` is a boosted move."""
 
-    actions, max_plies, return_range = 8, _MOVES, (-800.0, 0.0)
+    actions, max_plies, return_range = 8, _MOVES, (-math.inf, 0.0)
     objectives, objective_names, reference = 3, ("time", "fuel", "damage"), (-40.0, -65.0, -5.0)
 
     def __init__(self) -> None:

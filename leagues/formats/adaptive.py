@@ -116,4 +116,4 @@ def _laplacian(weights: Floats) -> Floats:
 
 def _of_differences(matrix: Floats) -> Floats:
     """x'Mx for each x = e_i - e_j."""
-    return matrix.diagonal()[:, None] + matrix.diagonal() - 2 * matrix  # type: ignore[no-any-return]
+    return matrix.diagonal()[:, None] + matrix.diagonal() - 2 * matrix

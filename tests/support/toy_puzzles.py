@@ -23,7 +23,7 @@ class Puzzle(arena.Game):
 
 
 class Chain(Puzzle):
-    """One of two moves leads on, thirty times. The other leads to a small maze that pays a little."""
+    """One of two moves leads on, thirty times. The other leads to a small maze."""
 
     def apply(self, state, action):
         if state.lost or action != state.place * 7 % 3 % 2:
@@ -92,7 +92,7 @@ class Basket(Puzzle):
 
 
 class Mirage(Puzzle):
-    """The heuristic likes the first door, but a step behind it sees its mistake. Play never pays."""
+    """The heuristic likes the first door, and sees its mistake a step behind it. Nothing pays."""
 
     actions, return_range = 3, (-1, 1)
 

@@ -167,7 +167,7 @@ def _estimate(game: Game[Any], tree: Tree, node: int, is_same_side: bool, rules:
 
 
 def _survey(tree: Tree, node: int, rules: Rules) -> None:
-    """MCTS-T explores where it knows least, so a mean would be of its own curiosity: take the best."""
+    """MCTS-T explores where it knows least, which would spoil a mean, so a node takes the best."""
     unknown, weight, best = 0.0, 0, -math.inf
     for child in range(tree.first[node], tree.first[node] + tree.children[node]):
         tries = tree.visits[child]

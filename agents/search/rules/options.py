@@ -66,7 +66,7 @@ class PlayoutOptions:
         for names, is_met, lack in needs:
             for name in () if is_met else on.keys() & names:
                 return f"{lack}, so it takes no option {name}"
-        _scripts(game, on.get("macros", ""))
+        _scripts(game, str(on.get("macros", "")))
         return None
 
     def rules(self, game: Game[Any], nodes: int) -> Rules | None:
