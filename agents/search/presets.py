@@ -12,10 +12,10 @@ from arena.games.chess.rules import Chess
 
 STRONG: dict[type, dict[str, Any]] = {
     ConnectFour: {"c": 1.0},
-    Othello: {"c": 0.3, "cutoff": 0, "implicit": 0.4},
-    Hex: {"c": 0.05, "rave": 1000},
-    Breakthrough: {"c": 0.3, "cutoff": 4, "implicit": 0.4},
-    Kalah: {"c": 0.3, "cutoff": 0, "implicit": 0.4},
-    Chess: {"c": 0.3, "cutoff": 0, "implicit": 0.8},
-    Go: {"c": 0.05, "rave": 1000},
+    Othello: {"c": 0.15, "cutoff": 0, "implicit": 0.8},
+    Hex: {"c": 0.0, "rave": 5000},
+    Breakthrough: {"c": 0.3, "cutoff": 0, "implicit": 0.6},
+    Kalah: {"c": 0.1, "cutoff": 4, "implicit": 0.4},
+    Chess: {"c": 1.0, "cutoff": 0, "implicit": 0.7, "prior": 5},
+    Go: {"c": 0.0, "rave": 300},
 }
