@@ -87,6 +87,11 @@ def is_solver(settings: LearnerSettings) -> bool:
     return getattr(settings, "is_solver", False)
 
 
+def is_finished(learner: Learner) -> bool:
+    """Whether it says that it has its answer, and will take no more steps."""
+    return getattr(learner, "is_finished", False)
+
+
 def for_mixing(pace: Pace, game: Game[Any]) -> Pace:
     """Where the result is a mixture, that takes many snapshots and well measured payoffs."""
     if not game.invites_bluffs:

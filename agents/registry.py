@@ -16,7 +16,11 @@ from arena.agents.learner import LearnerSettings
 from arena.agents.learners.alphazero.settings import AlphaZero
 from arena.agents.learners.cfr import Cfr
 from arena.agents.learners.dqn.settings import Dqn
+from arena.agents.learners.exact import PolicyIteration, ValueIteration
+from arena.agents.learners.off_policy import settings as off_policy
 from arena.agents.learners.on_policy import settings as on_policy
+from arena.agents.learners.tabular import settings as tabular
+from arena.agents.learners.tdleaf.settings import TdLeaf
 from arena.agents.search.alphabeta import AlphaBeta
 from arena.agents.search.ismcts import Ismcts, Pimc
 from arena.agents.search.mcts import Mcts
@@ -42,7 +46,13 @@ LEARNERS: dict[str, type[LearnerSettings]] = {
     "cfr": Cfr,
     "dqn": Dqn,
     **on_policy.LEARNERS,
+    **off_policy.LEARNERS,
+    "value_iteration": ValueIteration,
+    "policy_iteration": PolicyIteration,
+    **tabular.LEARNERS,
+    "tdleaf": TdLeaf,
 }
+_SUGGESTED = "alphazero", "dqn", "sac", "ppo", "tdleaf", "q_learning"
 Made = TypeVar("Made")
 
 
@@ -107,10 +117,12 @@ def find_learner(text: str, source: GameSource, game: Game[Any]) -> Recipe:
     options = dict(spec.options)
     label = printable_name(options.pop("name", spec.name))
     identity, settings = _configured(LEARNERS[spec.name], spec.name, options)
-    if refusal := settings.refusal(game):
-        others = [name for name, kind in LEARNERS.items() if not kind().refusal(game)]
-        hint = f"; try {', '.join(others)}" * bool(others)
-        raise InputError(f"{spec.name} cannot learn {source.identity}, which {refusal}{hint}")
+    with source.blamed():  # A refusal may rest on a trial of the rules.
+        if refusal := settings.refusal(game):
+            suited = ["cfr"] * (game.sides > 1 and game.secret) + list(_SUGGESTED)
+            others = [name for name in suited if not LEARNERS[name]().refusal(game)]
+            hint = f"; try {', '.join(others)}" * bool(others)
+            raise InputError(f"{spec.name} cannot learn {source.identity}, which {refusal}{hint}")
     named = Spec.parse(identity).options | ({"name": label} if label != spec.name else {})
     return Recipe(spec.name, label, str(Spec(spec.name, named)), settings)
 

@@ -36,16 +36,21 @@ class Sparring:
         for _, player, _ in kept.values():
             player.close()
 
-    def movers(self, batch: Batch, slots: Ints, part: int = 0, parts: int = 1) -> Ints:
-        """An opponent's number, or SELF, for each move. A seed decides the opponent and its side.
+    def pairings(self, seeds: Ints, part: int = 0, parts: int = 1) -> tuple[Ints, Ints]:
+        """For each game's seed, an opponent's number or SELF, and the learner's team.
 
         Batches that each take their own part of the opponents meet fewer at once.
         """
-        game, seeds = self._game, batch.seeds[slots]
         draws = (part + fraction(seeds, 2)) / parts
         chosen = np.searchsorted(np.cumsum([o.share for o in self.opponents]), draws, "right")
-        is_rival = np.array(game.team_of)[batch.log.seat[slots]] != mix(seeds, 3) % game.sides
-        return np.where(is_rival & (chosen < len(self.opponents)), chosen, SELF)
+        return np.where(chosen < len(self.opponents), chosen, SELF), mix(
+            seeds, 3
+        ) % self._game.sides
+
+    def movers(self, batch: Batch, slots: Ints, part: int = 0, parts: int = 1) -> Ints:
+        """An opponent's number, or SELF, for each move."""
+        rivals, teams = self.pairings(batch.seeds[slots], part, parts)
+        return np.where(np.array(self._game.team_of)[batch.log.seat[slots]] != teams, rivals, SELF)
 
     def forget(self, slots: Ints) -> None:
         self.memories[slots] = 0

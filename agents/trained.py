@@ -20,9 +20,11 @@ from arena.agents.checkpoints import RunSettings
 from arena.agents.learner import Arrays, grouped, prefixed
 from arena.agents.learners.alphazero.agent import Guided
 from arena.agents.learners.dqn.agent import Greedy
+from arena.agents.learners.off_policy.agent import Steering
 from arena.agents.learners.on_policy.agent import Policy
-from arena.agents.learners.tabular import Tabular
+from arena.agents.learners.tdleaf.agent import Evaluated
 from arena.agents.mixture import Mixture
+from arena.agents.tabular import Tabular, Valued
 from arena.games import specs
 from arena.games.errors import InputError, unknown
 
@@ -31,6 +33,9 @@ FROZEN: dict[str, type[Agent]] = {
     "guided": Guided,
     "greedy": Greedy,
     "policy": Policy,
+    "steering": Steering,
+    "valued": Valued,
+    "evaluated": Evaluated,
 }
 _PART = re.compile(r"([0-9]{1,9})(?:\*([0-9]{0,9}\.?[0-9]{1,20}))?")
 
@@ -49,7 +54,7 @@ def options_of(kind: type[Agent]) -> list[specs.Parameter]:
 
 def pack(agent: Agent) -> tuple[dict[str, Any], Arrays]:
     """A description as JSON values, and the arrays."""
-    kind = next(name for name, frozen in FROZEN.items() if isinstance(agent, frozen))
+    kind = next(name for name, frozen in FROZEN.items() if type(agent) is frozen)
     options, fields, arrays = {p.name for p in options_of(FROZEN[kind])}, {}, {}
     for name, value in vars(agent).items():
         if isinstance(value, np.ndarray):

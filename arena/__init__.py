@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from arena.api.training import train as train
     from arena.api.tuning import Tuned as Tuned
     from arena.api.tuning import tune as tune
+    from arena.api.value_maps import ValueMap as ValueMap
+    from arena.api.value_maps import value_map as value_map
     from arena.games.errors import InputError as InputError
     from arena.games.game import CHANCE as CHANCE
     from arena.games.game import OVER as OVER
@@ -53,6 +55,7 @@ _EXPORTS = {
     "api.tournaments": "resume tournament",
     "api.training": "train",
     "api.tuning": "Tuned tune",
+    "api.value_maps": "ValueMap value_map",
     "games.errors": "InputError",
     "games.game": "CHANCE OVER UNSEEN Game Symmetry compiled",
     "games.position": "Position",

@@ -15,11 +15,11 @@ def rate(train, chunk, seconds, first=0):
     return steps / elapsed
 
 
-def learner(spec, settings):
+def learner(spec, settings, seed=0):
     import arena
 
     game = arena.load_game(spec)
-    made = settings.resolved(game, "cpu").learner(game, 0, "cpu")
+    made = settings.resolved(game, "cpu").learner(game, seed, "cpu")
     made.train(0)
     return made
 

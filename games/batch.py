@@ -177,7 +177,15 @@ class Batch:
         return actions.T if self.game.continuous else actions[0]
 
 
-def _play(game: Game[Any], state: Any, log: Log, slot: int, action: int) -> None:
+def begin(game: Game[Any], state: Any, log: Log, slot: int, seed: int) -> None:
+    """Seed a new state and clear its log. Then `advance` it, without an action."""
+    game.seed(state, seed)
+    log.plies[slot] = 0
+    for seat in range(game.seats):
+        log.returns[slot, seat] = 0.0
+
+
+def advance(game: Game[Any], state: Any, log: Log, slot: int, action: int) -> None:
     """Apply and record an action, if there is one, and then the chance moves that follow."""
     rng = log.luck[slot : slot + 1]
     seat, plies = game.player(state), log.plies[slot]
@@ -214,12 +222,9 @@ def _begin(
 ) -> None:
     for i in range(len(slots)):
         slot, opening, action = slots[i], openings[i], -1
-        game.seed(states[slot], seeds[i])
-        log.plies[slot] = 0
-        for seat in range(game.seats):
-            log.returns[slot, seat] = 0.0
+        begin(game, states[slot], log, slot, seeds[i])
         for ply in range(opening + 1):
-            _play(game, states[slot], log, slot, action)
+            advance(game, states[slot], log, slot, action)
             if ply == opening or log.seat[slot] == OVER:
                 break
             action = _opening_move(game, states[slot], log.luck[slot : slot + 1])
@@ -238,7 +243,7 @@ def _step(
             for j in range(game.legal(states[slot], moves)):
                 legal[i] |= moves[j] == actions[i]
         if legal[i]:
-            _play(game, states[slot], log, slot, actions[i])
+            advance(game, states[slot], log, slot, actions[i])
 
 
 @Kernel

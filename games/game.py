@@ -169,7 +169,7 @@ class Game(Generic[State]):
     # last three they are much faster.
 
     def view_key(self, state: State, seat: int) -> int:
-        """A hash of the seat's observation and, if it is to move, of its legal actions."""
+        """A hash of the seat's observation and, if it is or would be to move, its legal actions."""
         if self.observation_size == 0 and not self.secret:
             return self.key(state) & (1 << 62) - 1
         seen, key = self.observation_buffer(), stir(1, seat)
@@ -177,7 +177,7 @@ class Game(Generic[State]):
         for i in range(self.observation_size):
             if seen[i]:
                 key = stir(stir(key, i), int(seen[i] * 4096))
-        if self.player(state) == seat:
+        if self.player(state) == seat or (self.seats == 1 and self.timed_out(state)):
             moves, choices = self.move_buffer(), 0
             for i in range(self.legal(state, moves)):
                 choices ^= stir(stir(1, moves[i]), 0)  # Their order must tell nothing.
@@ -212,6 +212,8 @@ class Game(Generic[State]):
 
     def random_action(self, state: State, rng: Rng) -> int:
         """A uniformly random legal action, or an outcome of chance by its probability."""
+        if self.continuous:
+            return below(rng, self.actions)
         moves = self.move_buffer()
         count = self.legal(state, moves)
         if count == 0:

@@ -33,11 +33,14 @@ from arena.games.contract import verify_declarations
 from arena.games.errors import InputError, RulesError, RunError, summary, unknown
 from arena.games.game import Game
 from arena.games.puzzles.deep_sea_treasure import DeepSeaTreasure
+from arena.games.puzzles.gridworld import Gridworld, map_file, rows
 from arena.games.puzzles.waypoint_race import WaypointRace
+from arena.games.rng import digest
 from arena.games.specs import Parameter, Spec
 from arena.games.teams.speaker_listener import SpeakerListener
 from arena.games.teams.spread import Spread
 from arena.games.teams.tag import Tag
+from arena.games.textfile import read_text
 from arena.games.userfile import UserFile
 
 GAMES: dict[str, type[Game[Any]]] = {
@@ -55,6 +58,7 @@ GAMES: dict[str, type[Game[Any]]] = {
     "hearts": Hearts,
     "goofspiel": Goofspiel,
     "phantom_mnk": PhantomMnk,
+    "gridworld": Gridworld,
     "deep_sea_treasure": DeepSeaTreasure,
     "waypoint_race": WaypointRace,
     "spread": Spread,
@@ -112,6 +116,13 @@ def find_game(text: str) -> GameSource:
         file = UserFile.read(spec.file, spec.name)
         spec, origin = replace(spec, file=str(file.path)), f"file {file.content_hash[:16]}"
         build = functools.partial(_users_game, file, options, declared)
+    elif path := map_file(spec):
+        drawing = "\n".join(rows(read_text(path))) + "\n"
+        spec = replace(spec, options=spec.options | {"map": str(path.resolve())})
+        identity = specs.identity(spec.name, known, options | {"map": path.name})
+        origin = f"map {digest(drawing.encode()):016x}"
+        options["map"] = drawing
+        build = functools.partial(Gridworld, **options)
     elif spec.name in GAMES:
         origin, build = "", functools.partial(GAMES[spec.name], **options)
     elif spec.name.startswith(ENVIRONMENTS):

@@ -19,22 +19,32 @@ class Servants:
         for child, each in zip(self._children, arguments, strict=False):
             weakref.finalize(self, child.kill)
             child.send((make, each))
+        self.busy: dict[int, tuple[Any, str] | None] = {}
+        """Those that were asked, with the answer and any problem once these are here."""
 
     def __len__(self) -> int:
         return len(self._local or self._children)
 
-    def call(self, method: str, arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
+    def ask(self, number: int, method: str, *arguments: object) -> None:
+        """It must not be asked again before its `answer`."""
         if self._local:
-            return [
-                getattr(o, method)(*each) for o, each in zip(self._local, arguments, strict=True)
-            ]
-        for child, each in zip(self._children, arguments, strict=True):
-            child.send((method, each))
-        answers = [child.result() for child in self._children]  # All, so that none is left over.
-        for _, problem in answers:
-            if problem:
-                raise RulesError(problem)
-        return [answer for answer, _ in answers]
+            self.busy[number] = getattr(self._local[number], method)(*arguments), ""
+        else:
+            self._children[number].send((method, arguments))
+            self.busy[number] = None
+
+    def answer(self, number: int) -> Any:
+        answer, problem = self.busy.pop(number) or self._children[number].result()
+        if problem:
+            raise RulesError(problem)
+        return answer
+
+    def call(self, method: str, arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
+        for number, each in enumerate(arguments):
+            self.ask(number, method, *each)
+        for number, child in enumerate(self._children):  # All, so that none is left over.
+            self.busy[number] = child.result()
+        return [self.answer(number) for number in range(len(self))]
 
     def call_all(self, method: str, *arguments: object) -> list[Any]:
         return self.call(method, [arguments] * len(self))

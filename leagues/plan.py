@@ -176,7 +176,8 @@ def _verify_kept(old: Settings, new: Settings) -> None:
     lead = ("entrants",) if old.sprt else ()
     for name in (*_FIXED.split(), *FORMATS[old.format].fixed, *lead):
         if (was := getattr(old, name)) != (now := getattr(new, name)):
-            raise InputError(f"the results file has {name} {was or 'none'}, not {now}; {advice}")
+            was = "none" if was is None else was
+            raise InputError(f"the results file has {name} {was}, not {now}; {advice}")
 
 
 def _verify_fit(settings: Settings, game: Game[Any], entrants: int) -> None:

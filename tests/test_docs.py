@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+import choosing
+from arena.agents.registry import AGENTS, LEARNERS
 from harness import ROOT, found, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -39,3 +41,11 @@ def test_page(page):
         assert (page.parent / target).exists()
     if missing:
         pytest.skip(f"the rest ran, but an engine is not installed for: {missing[0]:.80}")
+
+
+def test_the_page_of_agents_follows_their_traits():
+    text = choosing.PAGE.read_text()
+    assert choosing.kinds() in text
+    for name in AGENTS | LEARNERS:
+        result = r" \| [-+]\d" if name != "random" else ""
+        assert re.search(re.escape(" | ".join(choosing.fits(name))) + result, text), name

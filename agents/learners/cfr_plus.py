@@ -8,7 +8,7 @@ import numpy as np
 
 from arena.agents import exploitability
 from arena.agents.learner import Arrays, Opponent, Pace
-from arena.agents.learners.tabular import Tabular
+from arena.agents.tabular import Tabular
 from arena.games.extensive import Choices, Extensive, Nodes
 from arena.games.game import Buffer
 from arena.games.jit.kernel import Routine, columns

@@ -10,7 +10,7 @@ import numpy as np
 
 from arena.agents.learner import Arrays, Opponent, Pace
 from arena.agents.learners.cfr_plus import match_regrets
-from arena.agents.learners.tabular import Tabular
+from arena.agents.tabular import Tabular
 from arena.games.game import CHANCE, OVER, Buffer, Game
 from arena.games.jit.kernel import Kernel, Routine, Slots, States, columns
 from arena.games.rng import Rng, random_bits, streams, uniform

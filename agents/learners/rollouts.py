@@ -58,6 +58,7 @@ class Rollouts(ABC):
         self._memories = np.zeros((*places, memory), np.float32)
         self.entered, self.finished, self.recent = 0, 0, np.zeros(0)
         """Counts of decisions and games, and the latest games' returns, summed over the seats."""
+        self._ticks, self._last_seats = np.zeros((2, games), np.int64)
         self._outcomes: list[Outcomes] = []
         self.batch.reset(np.arange(games), mix(seed, np.arange(games)))
 
@@ -78,8 +79,21 @@ class Rollouts(ABC):
         seen = self.batch.observations(slots, seats, np.uint8 if self.game.pixels else np.float32)
         return seen.reshape(len(slots), self.game.observation_size)
 
+    def figures(self, moves: int) -> dict[str, float]:
+        figures: dict[str, float] = {"moves": moves, "games": self.finished}
+        if self.game.sides == 1 and len(self.recent):
+            return {"training_return": float(self.recent.mean())} | figures
+        return figures
+
+    def _moments_of(self, turn: Turn) -> Ints:
+        """Numbers that, within one roll, only the decisions of one team's joint action share."""
+        game, slots, seats = self.game, turn.slots, turn.seats
+        self._ticks[slots] += (seats <= self._last_seats[slots]) | (not game.simultaneous)
+        self._last_seats[slots], teams = seats, np.take(game.team_of, seats)
+        return (self._ticks[slots] * self.batch.size + slots) * game.sides + teams  # type: ignore[no-any-return]
+
     def _roll(self, plies: int, rng: np.random.Generator) -> Outcomes:
-        batch, self._outcomes = self.batch, []
+        batch, self._outcomes, self._ticks[:], self._last_seats[:] = self.batch, [], 0, 0
         for _ in range(plies):
             waiting = batch.waiting()
             if self._sparring.opponents:

@@ -37,6 +37,7 @@ class ActionNet(Net):
         features = getattr(self.body, "features", width) * plan.views
         self.seats = nn.Parameter(torch.zeros(plan.seats, features)) if plan.seats > 1 else None
         self._one_hot = np.eye(plan.seats, dtype=np.float32)
+        self.controls = nn.Linear(plan.controls, features, False) if plan.controls else None
         self.first_norm = _norm(plan.norm and not is_convolutional, features)
         self.hidden, self.norm = _Linear(features, width, plan.noisy), _norm(plan.norm, width)
         self.core = nn.GRU(width, width) if plan.recurrent else None
@@ -45,7 +46,11 @@ class ActionNet(Net):
         self.register_buffer("support", support, persistent=False)
 
     def forward(
-        self, observations: NDArray[Any], seats: NDArray[Any], memory: NDArray[np.float32]
+        self,
+        observations: NDArray[Any],
+        seats: NDArray[Any],
+        memory: NDArray[np.float32],
+        controls: Tensor | None = None,
     ) -> tuple[Tensor, Tensor | None]:
         """[rows, actions, atoms], and if it is recurrent the memory after each row.
 
@@ -56,6 +61,8 @@ class ActionNet(Net):
         features = features.reshape(len(seats), -1) if plan.views > 1 else features
         if self.seats is not None:
             features = features.addmm(self._tensor(self._one_hot[seats % plan.seats]), self.seats)
+        if self.controls:
+            features = features + self.controls(controls)
         features = self.hidden(self.first_norm(features).relu_(), self.noise)
         features, after = self.norm(features).relu_(), None
         if self.core:

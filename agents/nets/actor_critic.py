@@ -15,7 +15,7 @@ from arena.agents.nets.blueprint import ActionBlueprint
 from arena.agents.nets.stored import Net, seeded
 
 Floats = NDArray[np.float32]
-_FIRST_LOG_SPREAD, _FORGETTING = -0.5, 0.05
+_FIRST_LOG_SPREAD = -0.5
 
 
 class Actor(ActionNet):
@@ -27,10 +27,8 @@ class Actor(ActionNet):
         spreads = torch.full((1, plan.actions, 1), _FIRST_LOG_SPREAD)
         self.log_spreads = nn.Parameter(spreads) if plan.continuous else None
 
-    def forward(
-        self, observations: NDArray[Any], seats: NDArray[Any], memory: Floats
-    ) -> tuple[Tensor, Tensor | None]:
-        outputs, after = super().forward(observations, seats, memory)
+    def forward(self, *inputs: Any) -> tuple[Tensor, Tensor | None]:
+        outputs, after = super().forward(*inputs)
         if self.log_spreads is not None:
             outputs = torch.cat([outputs, self.log_spreads.expand_as(outputs)], 1)
         return outputs, after
@@ -52,9 +50,8 @@ class Critic(ActionNet):
         return outputs[..., 0] * self.spread + self.centre
 
     @torch.no_grad()
-    def rescale(self, returns: Tensor, rounds: int) -> None:
-        """Follow the returns' scale, and keep the values as they were (PopArt)."""
-        share = max(_FORGETTING, 1 / (rounds + 1))
+    def rescale(self, returns: Tensor, share: float) -> None:
+        """Move this share of the way to the returns' scale, and keep the values (PopArt)."""
         centre = self.centre.lerp(returns.mean(), share)
         variance = self.spread.square().lerp((returns - centre).square().mean(), share)
         spread = variance.sqrt().clamp(1e-2 * self.plan.unit)

@@ -43,6 +43,11 @@ class Survey(NamedTuple):
         """Of each number in the observation, but at least 1. Nets divide their inputs by these."""
         return np.sqrt(np.square(self.observations).mean(axis=0)).clip(1)  # type: ignore[no-any-return]
 
+    def discount(self, movers: int) -> float:
+        """Where only a clock ends the game, there is no sense in looking far past its length."""
+        fitting = min(max(round(1 - 2.5 * movers / self.length, 2), 0.9), 0.99)
+        return fitting if self.is_timed else 0.99
+
 
 def survey(game: Game[Any]) -> Survey:
     """The same for every run."""
@@ -125,6 +130,8 @@ class ActionBlueprint:
     continuous: bool = False
     views: int = 1
     """Observations in a row of its input."""
+    controls: int = 0
+    """Numbers of continuous actions in its input, if it judges those."""
     norm: bool = False
     dueling: bool = False
     noisy: bool = False

@@ -23,7 +23,7 @@ class Optimiser:
         }
 
     def descend(self, loss: Tensor, rate: float) -> None:
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward(inputs=self._weights)  # type: ignore[no-untyped-call]
         slopes = [weights.grad for weights in self._weights if weights.grad is not None]
         means, squares, steps = self._moments.values()
         self._steps.add_(1)

@@ -1,6 +1,5 @@
 """The `alphabeta` agent: settings, memory and budget around the search in `minimax`."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
@@ -9,6 +8,7 @@ import numpy as np
 from arena.agents.agent import Agent, Decisions, Player, Views
 from arena.agents.clock import LONGEST
 from arena.agents.search import minimax
+from arena.agents.search.evaluation import Evaluation
 from arena.games.game import Game
 from arena.games.jit.kernel import States
 from arena.games.specs import Option
@@ -44,6 +44,9 @@ class AlphaBeta(Agent):
     def width(self, game: Game[Any]) -> int:
         return min(64, super().width(game))
 
+    def evaluation(self, game: Game[Any]) -> Evaluation | None:
+        return None
+
     def player(self, game: Game[Any]) -> Player:
         return _AlphaBetaPlayer(self, game)
 
@@ -53,7 +56,7 @@ class _AlphaBetaPlayer(Player):
 
     def __init__(self, agent: AlphaBeta, game: Game[Any]) -> None:
         super().__init__(game, agent.width(game))
-        self._agent, self._searches = agent, 0
+        self._agent, self._searches, self._evaluation = agent, 0, agent.evaluation(game)
         levels = agent.deepest + 1
         self._stack = States(game, levels)
         # A table no larger than the search needs stays in the processor's cache.
@@ -84,11 +87,10 @@ class _AlphaBetaPlayer(Player):
 
     def _goal(self, seat: int, plies: int) -> minimax.Goal:
         self._searches += 1
-        low, high = self.game.return_range
         depth = min(self._agent.deepest, self.game.max_plies - plies)
         salt = self._searches << 32 & (1 << 63) - 1  # Clear of the bits that choose the entry.
-        return minimax.Goal(seat, depth, salt, math.nextafter(low, high), math.nextafter(high, low))
+        return minimax.Goal(seat, depth, salt, *minimax.open_range(self.game), self._evaluation)
 
     def _search(self, goal: minimax.Goal, stream: int, nodes: int) -> None:
         work = self._frames, self._table, goal, self._progress, self.rngs[stream : stream + 1]
-        minimax.search(self.game, self._stack, *work, nodes)
+        minimax.search.variant(self._evaluation is None)(self.game, self._stack, *work, nodes)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from arena.agents.search.evaluation import Evaluation, evaluate
 from arena.games.game import CHANCE, OVER, Buffer, Game
 from arena.games.jit.kernel import Kernel, Slots, columns
 from arena.games.rng import Rng, below
@@ -60,6 +61,8 @@ class Goal(NamedTuple):
     floor: float
     """Estimates stay between this and `ceiling`, strictly inside the range of returns."""
     ceiling: float
+    evaluation: Evaluation | None
+    """In the place of the game's heuristic."""
 
 
 class Progress(NamedTuple):
@@ -85,6 +88,12 @@ def new_memory(game: Game[Any], depth: int, entries: int) -> tuple[Frames, Table
         table._replace(cutoffs=np.zeros(2 * game.actions, np.int64)),
         columns(Progress, 1, kinds),
     )
+
+
+def open_range(game: Game[Any]) -> tuple[float, float]:
+    """A goal's floor and ceiling."""
+    low, high = game.return_range
+    return math.nextafter(low, high), math.nextafter(high, low)
 
 
 def deepen(
@@ -126,6 +135,21 @@ def deepen(
 search = Kernel(deepen)
 
 
+def search_afresh(
+    game: Game[Any],
+    stack: Slots,
+    frames: Frames,
+    table: Table,
+    goal: Goal,
+    progress: Progress,
+    rng: Rng,
+) -> None:
+    """From `stack[0]`, to the goal's depth without a pause."""
+    progress.level[0] = progress.depth[0] = progress.nodes[0] = 0
+    progress.done[0] = False
+    deepen(game, stack, frames, table, goal, progress, rng, 1 << 60)
+
+
 def begin_iteration(
     game: Game[Any],
     root: Any,
@@ -161,8 +185,10 @@ def enter(
     over = game.player(state) == OVER
     frames.guessed[level] = not over and depth == 0
     if over or depth == 0:
-        is_blind = over or goal.floor == goal.ceiling
-        value = game.returns(state, goal.seat) if is_blind else game.heuristic(state, goal.seat)
+        if over or goal.floor == goal.ceiling:
+            value = game.returns(state, goal.seat)
+        else:
+            value = estimate(game, state, goal.seat, goal.evaluation)
         frames.best[level] = value if over else min(max(value, goal.floor), goal.ceiling)
         return False
 
@@ -180,6 +206,12 @@ def enter(
     chance = frames.role[level] == AVERAGE
     frames.alpha[level], frames.beta[level] = (-math.inf, math.inf) if chance else (alpha, beta)
     return True
+
+
+def estimate(game: Game[Any], state: Any, seat: int, evaluation: Evaluation | None) -> float:
+    if evaluation is None:
+        return game.heuristic(state, seat)
+    return evaluate(game, state, seat, evaluation)[0]
 
 
 def open_frame(game: Game[Any], state: Any, frames: Frames, goal: Goal, level: int) -> None:

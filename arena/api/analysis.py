@@ -18,7 +18,7 @@ from arena.games.errors import InputError
 from arena.games.game import CHANCE, Game
 from arena.games.lines import read_line
 from arena.games.position import Position
-from arena.games.registry import find_game
+from arena.games.registry import GameSource, find_game
 from arena.games.rng import streams
 from arena.games.textfile import numbered_lines, read_text
 from arena.leagues.request import Request
@@ -66,16 +66,28 @@ def analyse(
     Request.checked(seed=seed, timeout=timeout)
     source = find_game(game)
     rules = source.build()
-    entrant = find_entrant(agent, source, rules)
     with source.blamed():
         asked = [_position(rules, where, line, seed) for where, line in _lines(moves, positions)]
-        with contextlib.closing(entrant.agent.player(rules)) as player:
-            width = min(player.width, len(asked))
-            batch, found = Batch(rules, width), list[Analysis]()
-            player.act(Views(batch, np.zeros(0, np.int64)))  # Compiles before any clock starts.
-            for start in range(0, len(asked), width):
-                found += _ask(player, batch, asked[start : start + width], seed, timeout)
-            return found
+    return consult(source, rules, agent, asked, seed, timeout)
+
+
+def consult(
+    source: GameSource,
+    game: Game[Any],
+    agent: str,
+    asked: Sequence[tuple[Position, str]],
+    seed: int,
+    timeout: float,
+) -> list[Analysis]:
+    """Each position comes with its name."""
+    entrant = find_entrant(agent, source, game)
+    with source.blamed(), contextlib.closing(entrant.agent.player(game)) as player:
+        width = max(1, min(player.width, len(asked)))
+        batch, found = Batch(game, width), list[Analysis]()
+        player.act(Views(batch, np.zeros(0, np.int64)))  # Compiles before any clock starts.
+        for start in range(0, len(asked), width):
+            found += _ask(player, batch, asked[start : start + width], seed, timeout)
+        return found
 
 
 def exploitability(

@@ -10,6 +10,7 @@ from typing import Any
 from arena.agents import checkpoints
 from arena.agents.external.engine import ENGINES
 from arena.games.errors import InputError, unknown
+from arena.games.puzzles.gridworld import map_file
 from arena.games.specs import Spec
 from arena.games.textfile import read_text
 from arena.leagues.book import is_book
@@ -53,6 +54,8 @@ def _located(text: str, folder: Path, named: bool = False) -> str:
     if spec.name in ENGINES and not spec.file:
         place = folder / Path(options.get("dir", ".")).expanduser()
         return str(Spec(spec.name, options | {"dir": str(place)}))
+    if drawing := map_file(spec, folder):
+        return str(Spec(spec.name, options | {"map": str(drawing)}))
     if not spec.file:
         is_run = named and checkpoints.is_run(folder / spec.name)
         return str(Spec(str((folder / spec.name).resolve()), options)) if is_run else text

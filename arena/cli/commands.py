@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import json
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -200,14 +201,20 @@ def analyse(
     samples: Annotated[
         int, Option(metavar="N", help="For that, the moves to ask of a search in each situation.")
     ] = 100,
+    as_map: Annotated[
+        bool, Option("--map", help="Draw the move and value on each cell of a gridworld.")
+    ] = False,
     seed: Annotated[int, Option(metavar="N", help="For the agent and for chance.")] = 0,
     timeout: Timeout = 10,
     as_json: Json = False,
 ) -> None:
     """Ask an agent for its move and value in positions."""
+    if exploitability + as_map + bool(moves or positions) > 1:
+        raise InputError("--exploitability and --map each cover the whole game, and go alone")
+    if as_map:
+        _show_map(game, agent, as_json, seed=seed, timeout=timeout)
+        return
     if exploitability:
-        if moves or positions:
-            raise InputError("--exploitability measures the whole game, so it takes no positions")
         with contextlib.redirect_stdout(sys.stderr):
             measured = arena.exploitability(
                 game, agent, samples=samples, seed=seed, timeout=timeout
@@ -314,11 +321,23 @@ def _show_results(results: "arena.Results | arena.Training", as_json: bool) -> N
     if isinstance(results, arena.Training):
         from arena.terminal import training
 
+        if not as_json and results.game.partition(":")[0] == "gridworld":
+            _show_map(results.game, results.agent, as_json)
         _show(as_json, results.to_dict(), lambda _: training.page(results))
     else:
         from arena.terminal import standings
 
         _show(as_json, results.to_dict(), lambda _: standings.page(results))
+
+
+def _show_map(game: str, agent: str, as_json: bool, **options: Any) -> None:
+    from arena.terminal import value_maps
+
+    with contextlib.redirect_stdout(sys.stderr):
+        found = arena.value_map(game, agent, **options)
+    _show(
+        as_json, vars(found), lambda _: value_maps.page(found, shutil.get_terminal_size().columns)
+    )
 
 
 def _show_listings(find: Callable[[Any], list["Listing"]], name: str | None, as_json: bool) -> None:

@@ -12,7 +12,7 @@ from arena.games.adapters.environments import Driver, Snapshot
 from arena.games.adapters.traits import Traits
 from arena.games.contract import LIMITS
 from arena.games.game import Buffer, Game
-from arena.games.rng import Rng, below, digest
+from arena.games.rng import digest
 from arena.games.specs import numbers
 
 
@@ -76,9 +76,6 @@ class Replayed(Game[Episode]):
     def legal(self, state: Episode, out: Buffer) -> int:
         out[:] = self.snapshot(state).legal
         return len(out)
-
-    def random_action(self, state: Episode, rng: Rng) -> int:
-        return below(rng, self.actions) if self.action_bounds else super().random_action(state, rng)
 
     def action_name(self, action: int) -> str:
         return controls.name(action) if self.action_bounds else str(action)

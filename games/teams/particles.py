@@ -10,6 +10,8 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from arena.games import controls
+from arena.games.controls import Bounds
 from arena.games.game import OVER, Buffer, Game
 from arena.games.position import observation
 from arena.games.rng import seeded, uniform
@@ -22,6 +24,7 @@ _SHOWN = 1.3
 """The picture reaches this far from its middle."""
 
 Frames = Annotated[int, Option("The length of a game", 1, 10_000)]
+Continuous = Annotated[bool, Option("An action is how hard to make each move, from 0 to 1")]
 
 
 class Body(NamedTuple):
@@ -51,10 +54,13 @@ class Plane:
     push_x: list[float]
     push_y: list[float]
     chosen: list[int]
-    """In this frame by the seats before `turn`, and in the last by the others."""
+    """In this frame by the seats before `turn`, and in the last by the others. With continuous
+    actions each seat has a level for each move."""
     totals: list[float]
     luck: list[int]
     turn: int = 0
+    dial: int = 0
+    """The number of a continuous action that is to be set."""
     frames: int = 0
     goal: int = 0
     """A landmark, counted from 0, for games that single one out."""
@@ -67,10 +73,16 @@ class Particles(Game[Plane]):
     hidden = simultaneous = True
     return_range = (-math.inf, math.inf)
 
-    def __init__(self, seats: list[Body], landmarks: list[Body], frames: int) -> None:
+    def __init__(
+        self, seats: list[Body], landmarks: list[Body], frames: int, continuous: bool = False
+    ) -> None:
         bodies = seats + landmarks
         self.seats, self.bodies, self.length = len(seats), len(bodies), frames
-        self.max_plies = frames * self.seats
+        self.dials = len(MOVES) if continuous else 1
+        self.max_plies = frames * self.seats * self.dials
+        if continuous:
+            bounds = Bounds(np.zeros(self.dials, np.float32), np.ones(self.dials, np.float32))
+            self.actions, self.action_bounds = controls.LEVELS, (bounds,) * self.seats
         self.radii, self.solid, self.thrusts, self.top_speeds, self.scatters = map(
             list, zip(*bodies, strict=True)
         )
@@ -78,7 +90,8 @@ class Particles(Game[Plane]):
     def start(self) -> Plane:
         x, y = ([float(body) for body in range(self.bodies)] for _ in "xy")
         across, upwards, push_x, push_y, totals = ([0.0] * self.seats for _ in range(5))
-        return Plane(x, y, across, upwards, push_x, push_y, [NOOP] * self.seats, totals, [1])
+        chosen = [NOOP] * self.seats * self.dials
+        return Plane(x, y, across, upwards, push_x, push_y, chosen, totals, [1])
 
     def seed(self, state: Plane, seed: int) -> None:
         state.luck[0] = seeded(seed)
@@ -97,7 +110,9 @@ class Particles(Game[Plane]):
         return True
 
     def apply(self, state: Plane, action: int) -> None:
-        state.chosen[state.turn], state.turn = action, state.turn + 1
+        state.chosen[state.turn * self.dials + state.dial] = action
+        state.dial = (state.dial + 1) % self.dials
+        state.turn += state.dial == 0
         if state.turn == self.seats:
             self.glide(state)
             self.settle(state)
@@ -106,9 +121,8 @@ class Particles(Game[Plane]):
     def glide(self, state: Plane) -> None:
         """Bodies move at their old speeds, and are pushed from where they were."""
         for seat in range(self.seats):
-            action, thrust = state.chosen[seat], self.thrusts[seat]
-            state.push_x[seat] = thrust * ((action == RIGHT) - (action == LEFT))
-            state.push_y[seat] = thrust * ((action == UP) - (action == DOWN))
+            state.push_x[seat] = self.push(state, seat, RIGHT) - self.push(state, seat, LEFT)
+            state.push_y[seat] = self.push(state, seat, UP) - self.push(state, seat, DOWN)
             for other in range(self.bodies if self.solid[seat] else 0):
                 if other != seat and self.solid[other]:
                     self.repel(state, seat, other)
@@ -119,6 +133,12 @@ class Particles(Game[Plane]):
             upwards = (1 - _DRAG) * state.upwards[seat] + _TICK * state.push_y[seat]
             excess = max(1.0, math.sqrt(across**2 + upwards**2) / self.top_speeds[seat])
             state.across[seat], state.upwards[seat] = across / excess, upwards / excess
+
+    def push(self, state: Plane, seat: int, move: int) -> float:
+        thrust: float = self.thrusts[seat]
+        if self.continuous:
+            return thrust * state.chosen[seat * self.dials + move] / (self.actions - 1)
+        return thrust * (state.chosen[seat] == move)
 
     def repel(self, state: Plane, seat: int, other: int) -> None:
         """By the overlap, smoothed with a softplus. That is 0 to the last digit far outside."""
@@ -167,7 +187,7 @@ class Particles(Game[Plane]):
         return self.observe_bodies(state, seat, 0, self.seats, out, place)
 
     def action_name(self, action: int) -> str:
-        return MOVES[action]
+        return controls.name(action) if self.continuous else MOVES[action]
 
     def glyph(self, body: int) -> str:
         raise NotImplementedError

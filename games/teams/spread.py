@@ -5,7 +5,7 @@ from typing import Annotated
 
 from arena.games.game import compiled
 from arena.games.specs import Option
-from arena.games.teams.particles import Body, Frames, Particles, Plane
+from arena.games.teams.particles import Body, Continuous, Frames, Particles, Plane
 
 
 @compiled
@@ -20,8 +20,11 @@ class Spread(Particles):
         agents: Annotated[int, Option("Seats, and landmarks", 1, 32)] = 3,
         local_ratio: Annotated[float, Option("The weight of bumps, against distance", 0, 1)] = 0.5,
         frames: Frames = 25,
+        continuous: Continuous = False,
     ) -> None:
-        super().__init__([Body(0.15, True, 5.0)] * agents, [Body(0.05)] * agents, frames)
+        super().__init__(
+            [Body(0.15, True, 5.0)] * agents, [Body(0.05)] * agents, frames, continuous
+        )
         self.teams, self.observation_shape = (0,) * agents, (6 * agents,)
         self.local_ratio = float(local_ratio)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from arena.games.game import Buffer, compiled
 from arena.games.specs import Option
-from arena.games.teams.particles import Body, Frames, Particles, Plane
+from arena.games.teams.particles import Body, Continuous, Frames, Particles, Plane
 
 _PREDATOR, _PREY = Body(0.075, True, 3.0, 1.0), Body(0.05, True, 4.0, 1.3)
 _OBSTACLE, _CATCH = Body(0.2, True, scatter=0.9), 10.0
@@ -24,8 +24,11 @@ class Tag(Particles):
         prey: Annotated[int, Option("Seats of the second", 1, 16)] = 1,
         obstacles: Annotated[int, Option("Discs in the way", 0, 16)] = 2,
         frames: Frames = 25,
+        continuous: Continuous = False,
     ) -> None:
-        super().__init__([_PREDATOR] * predators + [_PREY] * prey, [_OBSTACLE] * obstacles, frames)
+        super().__init__(
+            [_PREDATOR] * predators + [_PREY] * prey, [_OBSTACLE] * obstacles, frames, continuous
+        )
         self.predators, self.teams = predators, (0,) * predators + (1,) * prey
         self.observation_shape = (2 * (1 + self.bodies + prey),)
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from arena.agents import checkpoints, trained
 from arena.agents.checkpoints import CHECKPOINT, RATINGS, RESULTS
-from arena.agents.learner import Arrays, Opponent, is_solver
+from arena.agents.learner import Arrays, Opponent, is_finished, is_solver
 from arena.agents.registry import Entrant, trained_entrant
 from arena.games.errors import InputError
 from arena.games.rng import mix
@@ -56,6 +56,10 @@ class League:
         last = self.snapshots[-1].steps
         return last + max(self.run.every, last // _SPACING)
 
+    @property
+    def is_solved(self) -> bool:
+        return not self.run.every and is_finished(self.trainees[0].learner)
+
     def train(self, steps: int) -> None:
         """The league counts its first learner's steps, and the others keep pace."""
         goal, unit = self.steps + steps, period(self.trainees[0].learner.pace)
@@ -66,7 +70,7 @@ class League:
             ]
             own_goal = (goal - trainee.born) * period(learner.pace) // unit
             learner.train(max(0, own_goal - learner.steps), opponents)
-        self.steps = goal
+        self.steps = self.trainees[0].learner.steps if self.is_solved else goal
 
     def close(self) -> None:
         for trainee in self.trainees:

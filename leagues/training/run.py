@@ -103,7 +103,7 @@ class _Sitting:
                 league.train(amount)
                 self._tick()
                 tell()
-                if interrupted.is_set():
+                if interrupted.is_set() or league.is_solved:
                     break
                 if league.seconds > self._next_save:
                     self._save()
@@ -122,6 +122,8 @@ class _Sitting:
         return self._league.seconds
 
     def _done(self) -> float:
+        if self._league.is_solved:
+            return 1.0
         by_steps = self._league.steps / self._goal if self._goal else 0.0
         return max(by_steps, self._league.seconds / self._limit if self._limit else 0.0)
 

@@ -22,7 +22,9 @@ def score(game, learner, steps, games=100, agent="run", on=None):
 @pytest.mark.parametrize("kind", LEARNERS)
 def test_each_learns_to_speak_and_listen(kind):
     """Going to the middle of the landmarks, unguided, gives about -40."""
-    sizes = {"reinforce": "games=64,rollout=25", "a2c": "games=64"}.get(kind, "games=128")
+    sizes = {"reinforce": "games=64,rollout=25", "a2c": "games=64", "a3c": "games=64"}.get(
+        kind, "games=128"
+    )
     assert score("speaker_listener", f"{kind}:{sizes}", 250_000, 300) > -30
 
 
@@ -89,6 +91,7 @@ def test_predators_learn_to_catch_in_self_play():
     [
         ("tag:frames=7", "hatrpo:recurrent=true", "pfsp"),
         ("spread", "mappo:shared=false", "self"),
+        ("kuhn_poker", "a3c:lanes=2", "history"),
         ("openspiel/kuhn_poker", "ppo:lanes=2", "history"),
     ],
 )

@@ -7,9 +7,9 @@ import pytest
 import torch
 from scipy import stats
 
-from arena.agents.learners.dqn.priorities import Priorities
-from arena.agents.learners.dqn.replay import Replay, blank_entries
 from arena.agents.learners.dqn.trainer import project
+from arena.agents.learners.priorities import Priorities
+from arena.agents.learners.replay import Replay, blank_entries
 from arena.agents.learners.rollouts import ENDED, NONE, Outcomes
 
 GAME = SimpleNamespace(observation_size=3, stacked=3, actions=2, pixels=True)

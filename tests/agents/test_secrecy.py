@@ -18,6 +18,7 @@ from arena.games.registry import find_game
 from arena.games.rng import streams
 from arena.leagues.plan import Planner, Request
 from arena.leagues.referee import Referee
+from arena.leagues.schedule import Schedule
 from harness import BOTS, GAMES, decide, load_game, random_turns, stored
 
 SEARCHES = ["pimc:sims=40"] + [
@@ -129,7 +130,7 @@ def test_no_number_sent_to_a_bot_leads_back_to_the_deal(monkeypatch):
     sent, send = [], process.Child.send
     monkeypatch.setattr(process.Child, "send", lambda c, m: (sent.append(m), send(c, m)))
     plan = Planner("leduc_poker", [f"{BOTS}:Sampler", "random"], Request(games=10)).plan(None, [])
-    fixtures = plan.schedule.fixtures(np.arange(5), np.arange(10))
+    fixtures = Schedule.gauntlet(plan.format.field, 10).fixtures(np.arange(5), np.arange(10))
     referee = Referee(load_game("leduc_poker"), plan.brief.entrants, plan.brief.conditions)
     assert set(referee.play(fixtures).reason) == {"finished"}
     referee.close()

@@ -35,7 +35,7 @@ def files():
         ("tournament hex random mcts alphabeta --games 10000000", "limited to 20,000,000"),
         ("tournament hex random mcts --workers 0", "workers"),
         ("tournament hex random mcts --format swis", "unknown format"),
-        ("tournament hex random mcts --openings few", "openings"),
+        ("tournament hex random mcts --openings few", "few: No such file"),
         ("tournament hex random mcts --anchor random", "NAME=ELO"),
         ("tournament hex random mcts --gmes 2", "No such option"),
         ("tournament openspiel/hanabi:players=9 random random", "SIGABRT"),
@@ -97,7 +97,9 @@ def test_names_stay_text_in_the_table_and_in_a_spreadsheet():
     rows = list(csv.DictReader(io.StringIO(run("export", "r.db", "--format", "csv").stdout)))
     assert {row["player_0"] for row in rows} == {names[0], "'=1+1", names[2]}
     lines = [json.loads(line) for line in run("export", "r.db").stdout.splitlines()]
-    assert lines == [vars(game) for game in stored("r.db")] and len(lines) == 300
+    blanks = {"start": "", "ending": "", "notes": [], "objectives": []}
+    assert [blanks | line for line in lines] == [vars(game) for game in stored("r.db")]
+    assert len(lines) == 300
     assert [row["moves"].split() for row in rows] == [line["moves"] for line in lines]
 
 

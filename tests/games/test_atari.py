@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import arena
-from arena.agents.learners.dqn.replay import entry_bytes
 from arena.agents.learners.dqn.settings import Dqn
+from arena.agents.learners.replay import entry_bytes
 from arena.games.batch import Batch
 from harness import contents, load_game
 

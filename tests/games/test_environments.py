@@ -9,6 +9,7 @@ import arena
 from arena.games.adapters import libraries, openspiel
 from arena.leagues.plan import Planner, Request
 from arena.leagues.referee import Referee
+from arena.leagues.schedule import Schedule
 from arena.leagues.store import Store
 from harness import BOTS, GAMES, load_game, stored
 
@@ -27,7 +28,8 @@ def test_the_catalogue_is_whole():
 @pytest.mark.parametrize("name", EVERY)
 def test_random_play_finishes_is_stored_and_replays(name, tmp_path):
     plan = Planner(name, ["random"] * 2, Request(games=1)).plan(None, [])
-    fixtures = plan.schedule.fixtures(np.arange(1), np.arange(1, plan.schedule.size + 1))
+    schedule = Schedule.gauntlet(plan.format.field, 1)
+    fixtures = schedule.fixtures(np.arange(1), np.arange(1, schedule.size + 1))
     referee = Referee(load_game(name), plan.brief.entrants, plan.brief.conditions)
     with Store(tmp_path / "r.db", create=True) as store:
         store.begin(plan.settings, plan.entrants)

@@ -33,7 +33,7 @@ def test_parses_and_prints(text, spec):
         ("othello:size=7", "even"),
         ("tic_tac_toe:connect=4", "does not fit"),
         ("hex:sise=7", "did you mean 'size'"),
-        ("chess", "did you mean 'openspiel/chess'"),
+        ("backgammon", "did you mean 'openspiel/backgammon'"),
         ("openspiel/crossword", "no list of actions"),
     ],
 )

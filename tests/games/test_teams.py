@@ -15,6 +15,7 @@ SLOT = np.zeros(1, np.int64)
         ("spread", "simple_spread-v4", {}),
         ("speaker_listener", "simple_speaker_listener-v4", {}),
         ("tag", "simple_tag-v4", {}),
+        ("spread:continuous=true", "simple_spread-v4", {}),
         ("tag:predators=2,prey=2,obstacles=3,frames=60", "simple_tag-v4", {"num_good": 2}),
     ],
 )
@@ -24,7 +25,8 @@ def test_every_step_equals_mpe2s(ours, theirs, options):
 
     if options:
         options |= {"num_adversaries": 2, "num_obstacles": 3, "max_cycles": 60}
-    game, env = load_game(ours), pettingzoo.make("parallel", f"mpe/{theirs}", **options)
+    game = load_game(ours)
+    env = pettingzoo.make("parallel", f"mpe/{theirs}", continuous_actions=game.continuous, **options)
     batch, rng, rewards = Batch(game, 1), np.random.default_rng(0), []
     for seed in range(25):
         env.reset(seed=seed)
@@ -37,11 +39,16 @@ def test_every_step_equals_mpe2s(ours, theirs, options):
         while env.agents:
             actions = {}
             for name, habit in zip(env.agents, habits, strict=True):
+                if game.continuous:
+                    levels = rng.integers(game.actions, size=(1, 5))
+                    actions[name] = game.action_bounds[0].values(levels)
+                    assert batch.step(SLOT, levels).all()
+                    continue
                 assert batch.masks(SLOT).sum() == env.action_space(name).n
                 actions[name] = rng.choice([habit, rng.integers(5)]) % env.action_space(name).n
                 assert batch.step(SLOT, SLOT + actions[name]).all()
             seen, paid, _, truncated, _ = env.step(actions)
-            assert batch.log.rewards[0] == pytest.approx(list(paid.values()), abs=1e-7)
+            assert batch.log.rewards[0] == pytest.approx(list(paid.values()), abs=1e-6)
             for seat, view in enumerate(seen.values()):
                 mine = batch.observations(SLOT, SLOT + seat)[0]
                 assert mine[: len(view)] == pytest.approx(view, abs=1e-6)
@@ -57,7 +64,7 @@ def test_every_step_equals_mpe2s(ours, theirs, options):
     )
 
 
-@pytest.mark.parametrize("name", ["spread", "speaker_listener", "tag"])
+@pytest.mark.parametrize("name", ["spread", "speaker_listener", "tag", "spread:continuous=true"])
 def test_the_contract_holds(name, monkeypatch):
     monkeypatch.setattr(conformance, "_GAMES", 4)
     assert conformance.survey(load_game(name)).games

@@ -127,12 +127,12 @@ def stored(path):
     return list(arena.read_games(path))
 
 
-def contents(folder):
+def contents(folder, rated=True):
     arrays = load_file(Path(folder, checkpoints.CHECKPOINT))
     for number in checkpoints.snapshot_numbers(Path(folder)):
         snapshot = load_file(Path(folder, "snapshots", f"{number}.safetensors"))
         arrays |= {f"{number}/{name}": array for name, array in snapshot.items()}
-    return {name: array.tobytes() for name, array in arrays.items()}, stored(folder)
+    return {name: array.tobytes() for name, array in arrays.items()}, rated and stored(folder)
 
 
 def run(*arguments, **options):

@@ -6,7 +6,7 @@ import numpy as np
 
 from arena.agents.agent import Views
 from arena.agents.learner import Pace
-from arena.agents.learners.tabular import Tabular
+from arena.agents.tabular import Tabular
 from arena.games.batch import Batch
 
 PAYOFFS = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]])

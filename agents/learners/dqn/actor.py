@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.agents.learners.dqn.replay import Entries
 from arena.agents.learners.dqn.settings import Dqn
+from arena.agents.learners.replay import Entries, entries_of
 from arena.agents.learners.rollouts import Outcomes, Rollouts, Turn, joined
 from arena.agents.nets.action_net import ActionNet
 from arena.agents.netted import best_actions
@@ -26,13 +26,12 @@ class Actor(Rollouts):
         return joined(self._entries), outcomes
 
     def _choose(self, turn: Turn, rng: np.random.Generator) -> tuple[Ints, NDArray[np.float32]]:
-        game, (_, seats, seen, masks, memories, previous) = self.game, turn
-        worths, after = self.net.evaluate(seen, seats, memories)
+        game, masks = self.game, turn.masks
+        worths, after = self.net.evaluate(turn.observations, turn.seats, turn.memories)
         best, values = best_actions(worths, masks)
         actions, exploring = best.copy(), np.flatnonzero(rng.random(len(best)) < self._epsilon)
         draws = rng.random((len(exploring), game.actions))
         actions[exploring] = best_actions(draws, masks[exploring])[0]
-        newest = seen[:, -(game.observation_size // game.stacked) :]
-        facts = newest, masks, seats.astype(np.int8), memories, actions, values, actions == best
-        self._entries.append(Entries(*facts, previous))
+        entries = entries_of(game, turn, actions)
+        self._entries.append(entries._replace(values=values, is_greedy=actions == best))
         return actions, after

@@ -17,9 +17,9 @@ from arena.agents.agent import Agent
 from arena.agents.learner import Arrays, DivergedError, Opponent, grouped, prefixed
 from arena.agents.learners.dqn.actor import Actor
 from arena.agents.learners.dqn.agent import Greedy
-from arena.agents.learners.dqn.replay import Replay
 from arena.agents.learners.dqn.settings import Dqn
 from arena.agents.learners.dqn.trainer import Trainer
+from arena.agents.learners.replay import Replay
 from arena.agents.learners.rollouts import verify_finite
 from arena.agents.learners.rounds import InRounds
 from arena.agents.nets import devices
@@ -35,7 +35,7 @@ class DqnLearner(InRounds):
     def __init__(self, settings: Dqn, game: Game[Any], seed: int, device: str) -> None:
         is_large, seen = settings.net == "nature" and device == "cpu", survey(game)
         super().__init__(seed, settings.games * settings.plies, is_large)
-        self._settings, self._is_solo = settings, game.sides == 1
+        self._settings = settings
         net = new_net(settings.blueprint(game, seen), seed, device)
         net.scale_inputs(seen.sizes)
         self._replay = Replay(game, settings.replay, net.plan.memory, settings.prioritized)
@@ -86,10 +86,7 @@ class DqnLearner(InRounds):
 
     def progress(self) -> Mapping[str, float]:
         figures = {} if math.isnan(self._loss) else {"loss": self._loss}
-        if self._is_solo and len(self._actor.recent):
-            figures["training_return"] = float(self._actor.recent.mean())
-        counts = self.played, self._actor.finished, self._trainer.updates
-        return figures | dict(zip(("moves", "games", "updates"), counts, strict=True))
+        return figures | self._actor.figures(self.played) | {"updates": self._trainer.updates}
 
     def freeze(self) -> Agent:
         return Greedy(

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self
 
 from arena.agents.learner import BY_GAME, Learner, Pace, filled, for_mixing, rounded
-from arena.agents.learners.dqn.replay import entry_bytes
+from arena.agents.learners.replay import entry_bytes
 from arena.agents.nets import blueprint, devices
 from arena.agents.nets.blueprint import ActionBlueprint, NetKind, Survey
 from arena.games.errors import InputError

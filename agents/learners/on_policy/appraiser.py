@@ -33,7 +33,7 @@ class Appraiser:
             if not len(own := np.flatnonzero(roles == role)):
                 continue
             returns = torch.from_numpy(verdicts.returns[own]).to(critic.centre.device)
-            critic.rescale(returns, rounds)
+            critic.rescale(returns, settings.forgetting(rounds))
             targets = ((returns - critic.centre) / critic.spread).view(-1, 1, 1)
             inputs = choices.contexts(own), choices.seats[own], choices.memories[own]
             with no_denormals():

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.agents.learner import Arrays, grouped
+from arena.agents.learners import crews
 from arena.agents.learners.on_policy.agent import sample
 from arena.agents.learners.on_policy.settings import OnPolicy
 from arena.agents.learners.rollouts import ENDED, NONE, Rollouts, Turn, joined, verify_finite
@@ -65,8 +66,7 @@ class Lane(Rollouts):
     ) -> None:
         self._settings, (self._actors, self._critics), game = settings, nets(), build()
         super().__init__(game, settings.games, self._actors.plan.memory, seed, settings.team_spirit)
-        self._mates, self._teams = settings.mates(game), np.array(game.team_of)
-        self._ticks, self._last_seats = np.zeros((2, settings.games), np.int64)
+        self._mates = settings.mates(game)
         self._choices: list[Choices] = []
 
     def warm_up(self) -> None:
@@ -80,9 +80,8 @@ class Lane(Rollouts):
             self._actors.load(grouped(weights)["actors"])
             self._critics.load(grouped(weights)["critics"])
         settings, game = self._settings, self.game
-        self._choices, self.entered, self._open[:], self._ticks[:] = [], 0, NONE, 0
-        self._last_seats[:] = 0
-        outcomes = self._roll(settings.rollout * (game.seats if game.simultaneous else 1), rng)
+        self._choices, self.entered, self._open[:] = [], 0, NONE
+        outcomes = self._roll(settings.rollout * crews.movers(game), rng)
         choices = joined(self._choices)
         verify_finite(step, reward=outcomes.rewards, observation=choices.observations)
         rewards, gaps = np.zeros(self.entered, np.float32), np.full(self.entered, NONE)
@@ -102,9 +101,7 @@ class Lane(Rollouts):
         if others := self._mates.shape[1]:
             mates = self.observe(slots.repeat(others), self._mates[seats].ravel())
             mates = mates.reshape(len(slots), others * game.observation_size)
-        self._ticks[slots] += (seats <= self._last_seats[slots]) | (not game.simultaneous)
-        self._last_seats[slots] = seats
-        moments = (self._ticks[slots] * self.batch.size + slots) * game.sides + self._teams[seats]
+        moments = self._moments_of(turn)
         self._choices.append(Choices(seen, mates, seats, masks, memories, outputs, chosen, moments))
         return controls.levels(chosen) if game.continuous else chosen, after
 

@@ -4,9 +4,8 @@ import math
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Self
 
-import numpy as np
-
 from arena.agents.learner import BY_GAME, Learner, Pace, filled, for_mixing, rounded
+from arena.agents.learners import crews
 from arena.agents.nets import blueprint, devices
 from arena.agents.nets.blueprint import ActionBlueprint, NetKind, Survey
 from arena.games.batch import Ints
@@ -15,7 +14,7 @@ from arena.games.game import Game
 from arena.games.process import cores, require_memory
 from arena.games.specs import Option
 
-_MOST_LANES = 8
+_MOST_LANES, _FORGETTING = 8, 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,9 +56,10 @@ class OnPolicy:
     def resolved(self, game: Game[Any], device: str) -> Self:
         devices.choose(device)
         seen = blueprint.survey(game)
-        net, frames = blueprint.chosen_net(game, seen, self.net), seen.length / _movers(game)
-        # Where only a clock ends the game, there is no sense in looking far past its length.
-        discount = min(max(round(1 - 2.5 / frames, 2), 0.9), 0.99) if seen.is_timed else 0.99
+        net, discount = (
+            blueprint.chosen_net(game, seen, self.net),
+            seen.discount(crews.movers(game)),
+        )
         horizon = {"discount": discount, "trace": min(round(2 * discount - 1, 2), 0.95)}
         settings = filled(self, horizon | self._defaults(game, net) | {"net": net})
         if settings.unroll > 1 and not settings.recurrent:
@@ -86,7 +86,7 @@ class OnPolicy:
 
     def pace(self, game: Game[Any]) -> Pace:
         """Snapshots come some 20 seconds apart on two cores."""
-        movers = _movers(game)
+        movers = crews.movers(game)
         speed = 200 if self.net == "nature" else 200_000 if game.compiled else 10_000
         snapshot = rounded(max(self.steps_a_round, 20 * speed / movers * 64 / min(self.width, 128)))
         snapshot *= 10 if self.net == "nature" else 1
@@ -95,44 +95,30 @@ class OnPolicy:
         games = 4 if self.net == "nature" else 200 if game.compiled and not game.tempo else 32
         return for_mixing(Pace(4 * snapshot, snapshot, games, memory=memory), game)
 
+    def forgetting(self, rounds: int) -> float:
+        """The share of the way that a critic's scale moves to that of a round's returns."""
+        return max(_FORGETTING, 1 / (rounds + 1))
+
     def actor_roles(self, game: Game[Any]) -> list[int]:
-        return _shared_roles(game) if self.is_shared else list(range(game.seats))
+        return crews.roles(game, self.is_shared)
 
     def critic_roles(self, game: Game[Any]) -> list[int]:
-        return _shared_roles(game) if self.is_central else self.actor_roles(game)
+        return crews.roles(game, self.is_shared or self.is_central)
 
     def mates(self, game: Game[Any]) -> Ints:
-        """[seats, others]: whose views each seat's critic has too. A small team's come round."""
-        teams = np.array(game.team_of)
-        size, table = int(np.bincount(teams).max()) if self.is_central else 1, []
-        for seat, team in enumerate(teams):
-            members = np.flatnonzero(teams == team)
-            table.append(np.resize(np.roll(members, -members.searchsorted(seat)), size)[1:])
-        return np.array(table)
+        return crews.mates(game, self.is_central)
 
     def blueprints(self, game: Game[Any], seen: Survey) -> tuple[ActionBlueprint, ActionBlueprint]:
         """Of the actors and of the critics."""
         plain = blueprint.for_actions(game, seen, self.net, self.width)
         plain = replace(plain, norm=self.norm, recurrent=self.recurrent)
-        views = 1 + self.mates(game).shape[1]
-        critic = replace(plain, actions=1, continuous=False, views=views)
-        if self.net == "mlp":
-            critic = replace(critic, shape=[views * math.prod(plain.shape)], views=1)
+        critic = crews.critic_of(plain, 1 + self.mates(game).shape[1])
         return replace(plain, seats=game.seats if self.identity else 1), critic
 
     def learner(self, game: Game[Any], seed: int, device: str) -> Learner:
         from arena.agents.learners.on_policy.learner import OnPolicyLearner
 
         return OnPolicyLearner(self, game, seed, devices.choose_for(self.net, device))
-
-
-def _movers(game: Game[Any]) -> int:
-    """In one step."""
-    return game.seats if game.simultaneous else 1
-
-
-def _shared_roles(game: Game[Any]) -> list[int]:
-    return list(game.team_of) if game.unlike_roles else [0] * game.seats
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,6 +135,27 @@ class A2c(Gradient):
     def _defaults(self, game: Game[Any], net: str) -> dict[str, Any]:
         values = super()._defaults(game, net) | {"epochs": 1, "batch": 10**9, "rollout": 16}
         return values | {"rate": 2 * values["rate"]}
+
+
+@dataclass(frozen=True, kw_only=True)
+class A3c(A2c):
+    """Asynchronous A2C: each lane adds its own step to shared nets, without waiting for others."""
+
+    def _defaults(self, game: Game[Any], net: str) -> dict[str, Any]:
+        values, lanes = (
+            super()._defaults(game, net),
+            self.lanes or min(max(cores(), 2), _MOST_LANES),
+        )
+        return values | {"lanes": lanes, "rate": values["rate"] / lanes**0.5}
+
+    def forgetting(self, rounds: int) -> float:
+        """The lanes' moves add up, and would overshoot."""
+        return _FORGETTING / self.lanes
+
+    def learner(self, game: Game[Any], seed: int, device: str) -> Learner:
+        from arena.agents.learners.on_policy.asynchronous import AsynchronousLearner
+
+        return AsynchronousLearner(self, game, seed, devices.choose_for(self.net, device))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -229,5 +236,6 @@ class Hatrpo(Trusting):
 
 
 LEARNERS: dict[str, type[OnPolicy]] = {
-    kind.__name__.lower(): kind for kind in (Reinforce, A2c, Trpo, Ppo, Ippo, Mappo, Happo, Hatrpo)
+    kind.__name__.lower(): kind
+    for kind in (Reinforce, A2c, A3c, Trpo, Ppo, Ippo, Mappo, Happo, Hatrpo)
 }

@@ -12,7 +12,7 @@ from arena.agents.learners.on_policy.appraiser import Appraiser
 from arena.agents.learners.on_policy.lane import Choices, Verdicts
 from arena.agents.learners.on_policy.lessons import Lessons
 from arena.agents.learners.on_policy.sequential import improve_in_turn
-from arena.agents.learners.on_policy.settings import Gradient, OnPolicy, Trusting
+from arena.agents.learners.on_policy.settings import A3c, Gradient, OnPolicy, Trusting
 from arena.agents.learners.rollouts import NONE
 from arena.agents.nets import devices
 from arena.agents.nets.actor_critic import Actor, Crew, Maker
@@ -25,6 +25,11 @@ _SHARED_BATCH = 512
 """Smaller updates are mostly Python, which two threads cannot run at once."""
 
 
+def averaged_share(rounds: int) -> float:
+    """Of the newest weights, in the running mean."""
+    return min(1.0, 1 / (_AVERAGED_SHARE * (rounds + 1)))
+
+
 class Trainer:
     def __init__(
         self, settings: OnPolicy, actors: Crew, critics: Crew, elsewhere: Maker | None
@@ -35,7 +40,7 @@ class Trainer:
         """The running mean of the actors plays better, and is what snapshots hold."""
         self._optimisers = {actor: Optimiser(actor, 0.0, 1e-5) for actor in actors}
         self._device, is_light = next(actors.parameters()).device, settings.net != "nature"
-        is_threaded = is_light and settings.batch >= _SHARED_BATCH
+        is_threaded = is_light and settings.batch >= _SHARED_BATCH and not isinstance(settings, A3c)
         is_remote = is_light and not is_threaded and bool(elsewhere) and self._device.type == "cpu"
         nets = elsewhere if is_remote else lambda: (actors, critics)
         self._appraiser = Servants(Appraiser, [(settings, nets)], is_remote)
@@ -75,7 +80,7 @@ class Trainer:
         finally:
             [(loss, weights)] = finish_fitting()
         self.critics.load(weights)
-        self.mean.follow(self.actors, min(1.0, 1 / (_AVERAGED_SHARE * (rounds + 1))))
+        self.mean.follow(self.actors, averaged_share(rounds))
         return loss, whole.entropy
 
     def weights(self) -> Arrays:

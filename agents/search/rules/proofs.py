@@ -17,12 +17,10 @@ def look_ahead(
     if prover is None:
         return -1
     progress, level = prover.progress, (game.return_range[0] + game.return_range[1]) / 2
-    progress.level[0] = progress.depth[0] = progress.nodes[0] = 0
-    progress.done[0] = False
     prover.count[0] += 1
-    goal = minimax.Goal(game.player(state), depth, prover.count[0] << 24, level, level)
+    goal = minimax.Goal(game.player(state), depth, prover.count[0] << 24, level, level, None)
     stack[0] = game.copy(state)
-    minimax.deepen(game, stack, prover.frames, prover.table, goal, progress, rng, 1 << 60)
+    minimax.search_afresh(game, stack, prover.frames, prover.table, goal, progress, rng)
     return int(progress.action[0])
 
 

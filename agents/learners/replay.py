@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.agents.learner import Arrays
-from arena.agents.learners.dqn.priorities import Priorities
-from arena.agents.learners.rollouts import ENDED, NONE, Outcomes
+from arena.agents.learners.priorities import Priorities
+from arena.agents.learners.rollouts import ENDED, NONE, Outcomes, Turn
 from arena.games.batch import Ints
 from arena.games.game import Buffer, Game
 from arena.games.jit.kernel import Routine
@@ -26,11 +26,14 @@ class Entries(NamedTuple):
     seats: NDArray[np.int8]
     memories: NDArray[np.float32]
     """Of a recurrent net, before the decision."""
-    actions: NDArray[np.int64]
+    actions: NDArray[Any]
+    """Or rows of settings from -1 to 1."""
     values: NDArray[np.float32]
     """Of the best action, as the net then saw it."""
     is_greedy: NDArray[np.bool_]
     previous: Ints
+    mates: Ints
+    """[entries, others]: the rest of the team's joint action, if a critic wants it."""
 
 
 class Outlook(NamedTuple):
@@ -41,32 +44,45 @@ class Outlook(NamedTuple):
     reached: Ints
 
 
-def blank_entries(game: Game[Any], count: int, memory: int) -> Entries:
+def entries_of(game: Game[Any], turn: Turn, actions: NDArray[Any]) -> Entries:
+    """With no values, all greedy, and no mates."""
+    count, newest = len(actions), turn.observations[:, -(game.observation_size // game.stacked) :]
+    facts = newest, turn.masks, turn.seats.astype(np.int8), turn.memories, actions
+    blanks = np.zeros(count, np.float32), np.ones(count, bool)
+    return Entries(*facts, *blanks, turn.previous, np.zeros((count, 0), np.int64))
+
+
+def blank_entries(game: Game[Any], count: int, memory: int, mates: int = 0) -> Entries:
     frame = game.observation_size // game.stacked
     return Entries(
         np.zeros((count, frame), np.uint8 if game.pixels else np.float32),
-        np.zeros((count, game.actions), bool),
+        np.zeros((count, game.mask_width), bool),
         np.zeros(count, np.int8),
         np.zeros((count, memory), np.float32),
-        np.zeros(count, np.int64),
+        np.zeros((count, game.mask_width), np.float32)
+        if game.continuous
+        else np.zeros(count, np.int64),
         np.zeros(count, np.float32),
         np.zeros(count, bool),
         np.zeros(count, np.int64),
+        np.zeros((count, mates), np.int64),
     )
 
 
-def entry_bytes(game: Game[Any], memory: int) -> int:
+def entry_bytes(game: Game[Any], memory: int, mates: int = 0) -> int:
     """With 44 for the outcome and the priority."""
-    return sum(column.nbytes for column in blank_entries(game, 1, memory)) + 44
+    return sum(column.nbytes for column in blank_entries(game, 1, memory, mates)) + 44
 
 
 class Replay:
-    def __init__(self, game: Game[Any], capacity: int, memory: int, prioritized: bool) -> None:
+    def __init__(
+        self, game: Game[Any], capacity: int, memory: int, prioritized: bool, mates: int = 0
+    ) -> None:
         self.capacity, self.added, self._stacked = capacity, 0, game.stacked
         # NONE indexes a spare last entry, which stays blank.
-        self.ring = blank_entries(game, capacity + 1, memory)
+        self.ring = blank_entries(game, capacity + 1, memory, mates)
         self.rewards, self.next = np.zeros(capacity + 1, np.float32), np.full(capacity + 1, NONE)
-        self.ring.previous[NONE] = NONE
+        self.ring.previous[NONE] = self.ring.mates[NONE] = NONE
         self.priorities = Priorities(capacity) if prioritized else None
 
     def warm_up(self) -> None:
@@ -78,7 +94,9 @@ class Replay:
     def add(self, decisions: Entries, outcomes: Outcomes) -> None:
         count = len(decisions.actions)
         places = np.arange(self.added, self.added + count)[-self.capacity :] % self.capacity
-        decisions = decisions._replace(previous=self._placed(decisions.previous))
+        decisions = decisions._replace(
+            previous=self._placed(decisions.previous), mates=self._placed(decisions.mates)
+        )
         for column, values in zip(list[Any](self.ring), list[Any](decisions), strict=True):
             column[places] = values[-self.capacity :]
         self.added += count

@@ -1,0 +1,1 @@
+"""Actor-critic learners of continuous actions, which learn from replayed play."""

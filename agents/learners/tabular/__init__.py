@@ -1,0 +1,1 @@
+"""Learners of a table of values, keyed on what the seat sees."""

@@ -1,0 +1,1 @@
+"""Learns the evaluation that alpha-beta searches with."""
