@@ -40,10 +40,10 @@ TRIALS = {
 }
 HEAD = f"""# Which agent for which game
 
-Find the kind that has your game's traits, which `arena games NAME` shows. A tick means that the agent
-accepts such a game; one that does not is refused, with others that do. Each result is the mean return
-of {GAMES} games, against `random` where there is an opponent, with default options and on two cores.
-Learners had {SECONDS} seconds, and [Measurements](measurements.md) has longer runs.
+Find the kind that has your game's traits, which `arena games NAME` shows. A tick means that the
+agent accepts such a game; one that does not is refused, with others that do. Each result is the
+mean return of {GAMES} games, against `random` where there is an opponent, with default options
+and on two cores. Learners had {SECONDS} seconds; [Measurements](measurements.md) has longer runs.
 `python benchmarks/choosing.py` writes this page.
 """
 load_game = functools.cache(arena.load_game)
@@ -83,7 +83,9 @@ def result(name, scratch):
     agent = name
     if name in LEARNERS:
         quick = {"anchors": ["random"], "rating_games": 2}
-        agent = arena.train(spec, name, out=Path(scratch, name), minutes=SECONDS / 60, **quick).agent
+        agent = arena.train(
+            spec, name, out=Path(scratch, name), minutes=SECONDS / 60, **quick
+        ).agent
     text = f"{mean_return(spec, agent, scratch):+,.4g} in `{spec}`"
     if load_game(spec).sides == 1:
         text += f"; at random {mean_return(spec, 'random', scratch):+,.4g}"

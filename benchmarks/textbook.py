@@ -61,9 +61,10 @@ def lengths(pupil, episodes):
     return np.diff(moves)
 
 
-def greedy_walk(pupil, most):
+def greedy_walk(pupil, most, game=None):
     """The moves and the return of the frozen agent, which is stopped after `most` moves."""
-    batch, player = Batch(pupil.game, 1), pupil.freeze().player(pupil.game)
+    game = game or pupil.game
+    batch, player = Batch(game, 1), pupil.freeze().player(game)
     batch.reset(SLOT, SLOT)
     player.reset(SLOT, SLOT)
     while len(batch.waiting()) and batch.log.plies[0] < most:
@@ -96,7 +97,7 @@ def cliff(kind, runs, **options):
 
 
 def temptation(double, runs):
-    """Figure 6.5: the share of the first 100 episodes, and of the 100 to 300, that take the bets."""
+    """Figure 6.5: the share of episodes 1 to 100, and of 201 to 300, that take the bets."""
     game, found = Temptation(), []
     for seed in range(runs):
         pupil = learner(game, "q_learning", seed, rate=0.1, discount=1, double=double, **CONSTANT)

@@ -50,7 +50,8 @@ def test_a_slippery_lake_agrees_with_gymnasiums_table(kind):
 
 @BOTH
 def test_by_default_it_does_not_wander_where_that_is_free(kind):
-    assert greedy_walk(solved(load_game("gridworld:map=dyna_maze"), kind), 99) == (14, 1)
+    maze = load_game("gridworld:map=dyna_maze")
+    assert greedy_walk(solved(maze, kind), 99, maze) == (14, 1)
     assert solved(load_game("gridworld"), kind, discount=1).report()["value"] == -13
 
 

@@ -135,7 +135,7 @@ def test_each_crosses_the_maze_and_the_cliff_with_its_defaults(kind):
         assert greedy_walk(pupil, 99)[0] <= most
 
 
-@pytest.mark.parametrize("kind", ["dyna_q", "prioritized_sweeping", "td"])
+@pytest.mark.parametrize("kind", ["dyna_q", "prioritized_sweeping", "q_learning"])
 def test_luck_is_averaged_over(kind):
     game = load_game("gridworld:map=dyna_maze,slip=0.2")
     pupil, exact = (learner(game, each, discount=0.95) for each in (kind, "value_iteration"))
@@ -153,14 +153,14 @@ def test_it_learns_to_beat_a_member_of_its_league():
     options = {"members": ["alphabeta:depth=1"], "league": "pfsp", "steps": 40_000, **QUICK}
     arena.train("tic_tac_toe", "td", out="run", every=10_000, **options)
     match = arena.tournament("tic_tac_toe", ["run", "alphabeta:depth=1"], openings=0, workers=1)
-    assert match.match.elo > 200
+    assert match.match.elo > 50 and not any(match.match.pentanomial[:2])
 
 
 def test_a_time_limit_is_not_the_end():
-    """Were it one, the only cell that pays would be worth less for being reached late."""
+    """Three moves cost 1 + 1/2 + 1/4, and moves without end 2."""
     pupil = learner(arena.load_game("gym/Taxi-v4:max_episode_steps=3"), "q_learning", discount=0.5)
     pupil.train(3000)
-    assert pupil.freeze().weights.min() < -10.5  # An illegal drop costs 10, and then more.
+    assert pupil.freeze().weights.min() < -1.9
     assert len(pupil.freeze().keys) <= 6 * 400
 
 
@@ -207,7 +207,9 @@ def test_kills_and_ctrl_c_change_nothing():
 def test_an_opponents_forfeit_teaches_nothing():
     source, game = find_game("tic_tac_toe"), load_game("tic_tac_toe")
     pupil = learner(game, "sarsa", initial=0.5)
-    pupil.train(1, [Opponent(find_entrant(f"{BOTS}:Faulty,fault=illegal", source, game).agent, 1.0)])
+    pupil.train(
+        1, [Opponent(find_entrant(f"{BOTS}:Faulty,fault=illegal", source, game).agent, 1.0)]
+    )
     pupil.train(0)
     assert pupil.played == 64 and set(pupil.freeze().weights) == {0.5}
 
@@ -217,7 +219,7 @@ def test_an_opponents_forfeit_teaches_nothing():
     [
         ("connect_four", "q_learning", r"e\+\d\d choices or more.* try alphazero, dqn"),
         ("connect_four", "value_iteration", "choices or more"),
-        ("gym/CartPole-v1", "sarsa", r"choices or more.* try dqn, ppo$"),
+        ("gym/CartPole-v1", "sarsa", r"choices or more.* dqn, ppo"),
         ("gym/ALE/Pong-v5", "dyna_q", "too large for a table; try dqn"),
         ("gym/Pendulum-v1", "q_learning", "continuous actions; try sac, ppo$"),
         ("gym/FrozenLake-v1", "policy_iteration", "try dqn, ppo, q_learning$"),

@@ -39,8 +39,14 @@ def best_leaves(position, seat, depth, weights):
 
 @pytest.mark.parametrize("depth", [0, 1, 2])
 def test_it_is_td_lambda_on_the_leaves_which_at_depth_0_are_the_positions(depth):
-    """Against the backward view, with eligibility traces and updates summed over a game."""
-    options = {"features": "observation", "epsilon": 0, "trace": 0.6, "rate": 0.1, "steady": 10**15}
+    """Against the backward view, with eligibility traces. Small steps make their order moot."""
+    options = {
+        "features": "observation",
+        "epsilon": 0,
+        "trace": 0.6,
+        "rate": 1e-6,
+        "steady": 10**15,
+    }
     pupil = learner(load_game("tic_tac_toe"), "tdleaf", depth=depth, **options)
     actual = pupil.lore.evaluation.weights[:29]
     for seed in range(10):
@@ -55,8 +61,9 @@ def test_it_is_td_lambda_on_the_leaves_which_at_depth_0_are_the_positions(depth)
                 if leaf:
                     x = features(leaf) * (1 if leaf.seat == seat else -1)
                     trace = trace + (1 - value**2) * x / (x @ x)
-                change = change + 0.1 * (values[step + 1] - value) * trace
-        assert np.abs(change).max() > 1e-4 and actual == pytest.approx(weights + change)
+                change = change + (values[step + 1] - value) * trace
+        assert np.abs(change).max() > 1e-3
+        assert (actual - weights) / 1e-6 == pytest.approx(change, abs=1e-5)
 
 
 def test_its_starting_weights_play_as_alphabeta_does():
@@ -67,7 +74,7 @@ def test_its_starting_weights_play_as_alphabeta_does():
 
 
 def test_it_learns_othello():
-    arena.train("othello", "tdleaf", out="run", steps=20_000, **QUICK)
+    arena.train("othello", "tdleaf", out="run", steps=4000, **QUICK)
     agents = ["run:snapshot=latest,depth=2", "run:snapshot=0,depth=2"]
     assert arena.tournament("othello", agents, games=400, openings=6, workers=1).match.elo > 50
 

@@ -26,7 +26,9 @@ def test_every_step_equals_mpe2s(ours, theirs, options):
     if options:
         options |= {"num_adversaries": 2, "num_obstacles": 3, "max_cycles": 60}
     game = load_game(ours)
-    env = pettingzoo.make("parallel", f"mpe/{theirs}", continuous_actions=game.continuous, **options)
+    env = pettingzoo.make(
+        "parallel", f"mpe/{theirs}", continuous_actions=game.continuous, **options
+    )
     batch, rng, rewards = Batch(game, 1), np.random.default_rng(0), []
     for seed in range(25):
         env.reset(seed=seed)

@@ -52,7 +52,7 @@ class Tabled:
         raise NotImplementedError
 
     def learner(self, game: Game[Any], seed: int, device: str) -> Learner:
-        shared = {name: float(getattr(self, name)) for name in Rule._fields[:5]}
+        shared: dict[str, Any] = {name: float(getattr(self, name)) for name in Rule._fields[:5]}
         rule = Rule(**self._parts(game) | shared)
         cost = census(game).length * (1 + (rule.planning + rule.replay) / 8)
         pace = paced(game, _MOVES_A_SNAPSHOT[game.compiled] / cost, {})

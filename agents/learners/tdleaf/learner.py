@@ -17,7 +17,7 @@ from arena.agents.search import minimax
 from arena.agents.search.evaluation import Evaluation, evaluate, new_evaluation
 from arena.agents.search.minimax import Frames, Goal, Progress, Table
 from arena.games.batch import Log
-from arena.games.game import CHANCE, OVER, Buffer, Game
+from arena.games.game import OVER, Buffer, Game
 from arena.games.jit.kernel import Slots, columns
 from arena.games.rng import Rng, uniform
 
@@ -42,7 +42,6 @@ class Searches(NamedTuple):
     is_ignored: Buffer
     """Whether a random move was played instead."""
     value: Buffer
-    slope: Buffer
     earned: Buffer
     """The seat's return before it."""
 
@@ -66,19 +65,19 @@ def _act(game: Game[Any], states: Slots, log: Log, slot: int, lore: Lore, rng: R
     states[0] = game.copy(states[slot])
     # Each further search finds the next move of the best line, at a fraction of the first's cost.
     for depth in range(max(rule.depth, 1), 0, -1):
-        if game.player(states[0]) == CHANCE:
-            game.apply(states[0], game.random_action(states[0], rng))
-        elif game.player(states[0]) != OVER:
+        if game.player(states[0]) >= 0:
             _search(game, states, lore, seat, depth, rng)
             if chosen < 0:
                 chosen, value = lore.progress.action[0], lore.progress.value[0]
             game.apply(states[0], lore.frames.action[0])
-    leaf = len(states) - len(searches.value) + entry
-    states[leaf] = game.copy(states[0 if rule.depth else slot])
-    estimate, searches.slope[entry] = value, 0.0
-    if game.player(states[leaf]) != OVER:
-        estimate, searches.slope[entry], _ = evaluate(game, states[leaf], seat, lore.evaluation)
-    searches.value[entry] = value if rule.depth else estimate
+    # A line ends where chance moves, so the positions in which seats do must learn by themselves.
+    is_own_leaf = not rule.depth or (game.chance and uniform(rng) < 0.5)
+    states[len(states) - len(searches.value) + entry] = game.copy(
+        states[slot if is_own_leaf else 0]
+    )
+    if not rule.depth:
+        value = evaluate(game, states[slot], seat, lore.evaluation)[0]
+    searches.value[entry] = value
     searches.is_made[entry], searches.earned[entry] = True, log.returns[slot, seat]
     searches.is_ignored[entry] = uniform(rng) < rule.epsilon
     return game.random_action(states[slot], rng) if searches.is_ignored[entry] else chosen
@@ -105,10 +104,8 @@ def _conclude(game: Game[Any], states: Slots, log: Log, slot: int, lore: Lore, r
                 target = paid + rule.discount * (target - paid)
                 error = target - searches.value[entry] if has_target else 0.0
                 leaf = states[len(states) - len(searches.value) + entry]
-                if error and searches.slope[entry]:
-                    _descend(
-                        game, leaf, seat, lore.evaluation, rate * error * searches.slope[entry]
-                    )
+                if has_target and game.player(leaf) != OVER:
+                    _descend(game, leaf, seat, lore.evaluation, target, rate)
                 target = searches.value[entry] + rule.trace * error
                 paid, has_target = searches.earned[entry], True
     for entry in range(first, first + log.plies[slot]):
@@ -116,13 +113,19 @@ def _conclude(game: Game[Any], states: Slots, log: Log, slot: int, lore: Lore, r
     lore.counts[1] += 1
 
 
-def _descend(game: Game[Any], leaf: Any, seat: int, evaluation: Evaluation, pull: float) -> None:
-    """The step is divided by the features' squared length, so that one rate suits any game."""
-    count, length = evaluate(game, leaf, seat, evaluation)[2], 0.0
+def _descend(
+    game: Game[Any], leaf: Any, seat: int, evaluation: Evaluation, goal: float, rate: float
+) -> None:
+    """The leaf is valued anew, or one that recurs in a game would be moved far past its goal.
+
+    The step is divided by the features' squared length, so that one rate suits any game.
+    """
+    (estimate, slope, count), length = evaluate(game, leaf, seat, evaluation), 0.0
     for i in range(count):
         length += (evaluation.scale * evaluation.amounts[i]) ** 2
+    pull = rate * (goal - estimate) * slope / length
     for i in range(count):
-        evaluation.weights[evaluation.active[i]] += pull * evaluation.amounts[i] / length
+        evaluation.weights[evaluation.active[i]] += pull * evaluation.amounts[i]
 
 
 def _first_entry(game: Game[Any], log: Log, slot: int) -> int:

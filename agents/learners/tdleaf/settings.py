@@ -23,12 +23,12 @@ class TdLeaf:
     features: Annotated[
         Literal["tuples", "observation"], Option("What is weighed besides the game's heuristic")
     ] = BY_GAME
-    depth: Annotated[int, Option("Of the searches; 0 learns from the positions played", 0, 12)] = 1
+    depth: Annotated[int, Option("Of the searches; 0 learns from the positions played", 0, 12)] = 2
     trace: Annotated[float, Option("Lambda", 0, 1)] = 0.7
     epsilon: Annotated[float, Option("The chance of a random move", 0, 1)] = 0.1
     discount: Annotated[float, Option("For each of a seat's decisions", 0, 1)] = BY_GAME
-    rate: Annotated[float, Option("The share of an error that is mended", 0, 1)] = 0.2
-    steady: Annotated[int, Option("Steps before it starts to fall", 1, 10**15)] = 10_000
+    rate: Annotated[float, Option("The share of an error that is mended", 0, 1)] = BY_GAME
+    steady: Annotated[int, Option("Steps before it starts to fall", 1, 10**15)] = 2000
 
     def refusal(self, game: Game[Any]) -> str | None:
         return game.secrecy or blueprint.unreadable(game)
@@ -38,8 +38,8 @@ class TdLeaf:
         has_tuples = blueprint.longest_reach(game, pieces) > 0
         if self.features == "tuples" and not has_tuples:
             raise InputError("features=tuples cannot read this game; try features=observation")
-        features = "tuples" if has_tuples else "observation"
-        return filled(self, {"features": features, "discount": 0.99 if game.sides == 1 else 1.0})
+        steps = {"rate": 0.1 if game.chance else 0.4, "discount": 0.99 if game.sides == 1 else 1.0}
+        return filled(self, steps | {"features": "tuples" if has_tuples else "observation"})
 
     def learner(self, game: Game[Any], seed: int, device: str) -> Learner:
         seen, (low, high) = blueprint.survey(game), game.return_range
