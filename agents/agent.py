@@ -15,7 +15,7 @@ from arena.games.belief import Belief, samples_itself
 from arena.games.game import Game
 from arena.games.jit.kernel import States
 from arena.games.position import legal_actions, observation
-from arena.games.rng import streams
+from arena.games.rng import fraction, mix, streams
 
 DEFAULT_TIMEOUT = 10.0
 MAX_WIDTH = 4096
@@ -82,7 +82,7 @@ class Views:
         """The actions that the seat has seen."""
         game, log = self._batch.game, self._batch.log
         actions, seat = log.actions[slot, : log.plies[slot]], int(log.seat[slot])
-        if game.secret and game.defines("perceive"):
+        if game.secret and (game.defines("perceive") or game.defines("commitments")):
             return self._batch.position(slot).seen_by(seat)
         seen = actions[log.movers[slot, : len(actions)] == seat] if game.secret else actions
         return seen.tolist()  # type: ignore[no-any-return]
@@ -176,6 +176,12 @@ class Player(ABC):
         seats = np.arange(self.game.seats)
         self.rngs.reshape(self.width, -1)[slots] = streams(seeds[:, None], seats)
         self.memories[slots] = 0
+
+    def draws(self, views: Views, count: int) -> NDArray[np.float64]:
+        """[views, count]: uniform in [0, 1)."""
+        own = views.slots * self.game.seats + views.seats
+        seeds = self.rngs[own] = mix(self.rngs[own])
+        return fraction(seeds[:, None], np.arange(count))
 
     def prepare(self, views: Views) -> None:  # noqa: B027
         """Do what no clock should count, such as starting a process, before acting on `views`."""

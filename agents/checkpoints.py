@@ -56,7 +56,9 @@ def read_settings(folder: Path) -> RunSettings:
                 f"{folder} was written by a newer version of Arena; upgrade to open it"
             )
         return RunSettings(**fields)
-    except (OSError, json.JSONDecodeError, UnicodeError, KeyError, TypeError, AttributeError):
+    except (json.JSONDecodeError, UnicodeError):
+        raise InputError(f"{folder / SETTINGS} is damaged, or not Arena's") from None
+    except (OSError, KeyError, TypeError, AttributeError):
         raise InputError(f"{folder} is not an Arena training run") from None
 
 
@@ -97,7 +99,7 @@ def read_arrays(path: Path, run: RunSettings, prefix: str | None) -> tuple[dict[
             names = [n for n in file.keys() if prefix is not None and n.startswith(prefix)]  # noqa: SIM118
             arrays = {name.removeprefix(prefix): file.get_tensor(name) for name in names}
     except (OSError, ValueError, safetensors.SafetensorError) as error:
-        raise InputError(f"cannot read {path}, which is missing or damaged: {error}") from None
+        raise InputError(f"{path} is missing or damaged: {error}") from None
     for name, value in _stamp(run).items():
         if notes.get(name) != value:
             raise InputError(f"{path} has {name} {notes.get(name)}, but its run has {value}")

@@ -61,7 +61,7 @@ class Learner(Protocol):
         """Figures that tell how it has done, as JSON values."""
 
     def freeze(self) -> Agent:
-        """An agent that later training leaves as it is. See `checkpoints` for what it may hold."""
+        """An agent that later training leaves as it is. See `trained` for what it may hold."""
 
     def state(self) -> Arrays:
         """All that `train` depends on, random state included."""

@@ -37,6 +37,13 @@ class Mixture(Agent):
         return _MixturePlayer(self, game)
 
 
+def parts_of(agent: Agent) -> list[tuple[Agent, float]]:
+    """With their shares. An agent that is no mixture is its own one part."""
+    if isinstance(agent, Mixture):
+        return list(zip(agent.members, agent.shares, strict=True))
+    return [(agent, 1.0)]
+
+
 class _MixturePlayer(Player):
     def __init__(self, agent: Mixture, game: Game[Any]) -> None:
         super().__init__(game, agent.width(game))

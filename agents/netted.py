@@ -12,7 +12,6 @@ from arena.agents.nets import devices
 from arena.agents.nets.blueprint import ActionBlueprint, misfit
 from arena.games.batch import Ints
 from arena.games.game import Game
-from arena.games.rng import fraction, mix
 from arena.games.specs import Option
 
 Floats = NDArray[np.float32]
@@ -68,9 +67,3 @@ class NettedPlayer(Player):
             outputs, after = self.net.evaluate(seen, views.seats, self.memories[places])
         self.memories[places] = after
         return outputs
-
-    def draws(self, views: Views, count: int) -> NDArray[np.float64]:
-        """[views, count]: uniform in [0, 1)."""
-        streams = views.slots * self.game.seats + views.seats
-        seeds = self.rngs[streams] = mix(self.rngs[streams])
-        return fraction(seeds[:, None], np.arange(count))

@@ -29,6 +29,7 @@ from arena.agents.uniform import Random
 from arena.games import specs
 from arena.games.errors import InputError, unknown
 from arena.games.game import Game
+from arena.games.memory import require_memory
 from arena.games.registry import GameSource
 from arena.games.specs import Spec
 from arena.games.userfile import UserFile
@@ -72,7 +73,8 @@ class Entrant:
 class Recipe:
     """A learner's settings."""
 
-    kind: str
+    kind: Spec
+    """Without options."""
     label: str
     spec: str
     """The same for all spellings of one choice of options."""
@@ -84,7 +86,7 @@ class Recipe:
     @property
     def full_spec(self) -> str:
         options = {key: str(v) for key, v in vars(self.settings).items() if v is not None}
-        return str(Spec(self.kind, options | {"name": self.label}))
+        return str(replace(self.kind, options=options | {"name": self.label}))
 
 
 def find_entrant(text: str, source: GameSource, game: Game[Any]) -> Entrant:
@@ -111,12 +113,18 @@ def find_entrant(text: str, source: GameSource, game: Game[Any]) -> Entrant:
 
 def find_learner(text: str, source: GameSource, game: Game[Any]) -> Recipe:
     spec = Spec.parse(text)
-    if spec.name not in LEARNERS:
+    kind, options = Spec(spec.name), dict(spec.options)
+    if spec.file:
+        file = UserFile.read(spec.file, spec.name)
+        factory: Any = file.load()
+        kind = Spec(spec.name, file=str(file.path))
+        if lacking := [m for m in ("refusal", "resolved", "learner") if not hasattr(factory, m)]:
+            raise InputError(f"{spec.name} is no learner: it must define {', '.join(lacking)}")
+    elif not (factory := LEARNERS.get(spec.name)):
         preset = f"dqn:preset={spec.name}" if spec.name in ("nature", "rainbow", "drqn") else None
         raise unknown("learner", spec.name, LEARNERS, preset)
-    options = dict(spec.options)
     label = printable_name(options.pop("name", spec.name))
-    identity, settings = _configured(LEARNERS[spec.name], spec.name, options)
+    identity, settings = _configured(factory, spec.name, options)
     with source.blamed():  # A refusal may rest on a trial of the rules.
         if refusal := settings.refusal(game):
             suited = ["cfr"] * (game.sides > 1 and game.secret) + list(_SUGGESTED)
@@ -124,7 +132,7 @@ def find_learner(text: str, source: GameSource, game: Game[Any]) -> Recipe:
             hint = f"; try {', '.join(others)}" * bool(others)
             raise InputError(f"{spec.name} cannot learn {source.identity}, which {refusal}{hint}")
     named = Spec.parse(identity).options | ({"name": label} if label != spec.name else {})
-    return Recipe(spec.name, label, str(Spec(spec.name, named)), settings)
+    return Recipe(kind, label, str(replace(kind, options=named)), settings)
 
 
 def trained_entrant(
@@ -144,6 +152,8 @@ def printable_name(name: str) -> str:
 def _configured(kind: type[Made], name: str, options: dict[str, str]) -> tuple[str, Made]:
     known = specs.parameters(kind)
     values = specs.resolve(name, known, options)
+    if isinstance(megabytes := values.get("memory"), int):
+        require_memory(megabytes << 20, f"memory={megabytes}")
     return specs.identity(name, known, values), kind(**values)
 
 

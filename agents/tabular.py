@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from arena.agents.agent import Agent, Decisions, Player, Views
 from arena.games.batch import Ints
 from arena.games.game import Game
-from arena.games.rng import mix
 
 Floats = NDArray[np.float64]
 
@@ -66,10 +65,8 @@ class _TablePlayer(Player):
         return preferences / preferences.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
 
     def _draw(self, views: Views, preferences: NDArray[Any]) -> Ints:
-        totals, streams = preferences.cumsum(axis=1), views.slots * self.game.seats + views.seats
-        self.rngs[streams] = mix(self.rngs[streams])
-        draws = (self.rngs[streams] >> 10) / 2**53 * totals[:, -1]
-        return (totals > draws[:, None]).argmax(axis=1)  # type: ignore[no-any-return]
+        totals = preferences.cumsum(axis=1)
+        return (totals > self.draws(views, 1) * totals[:, -1:]).argmax(axis=1)  # type: ignore[no-any-return]
 
 
 class _DrawingPlayer(_TablePlayer):

@@ -54,7 +54,8 @@ def options_of(kind: type[Agent]) -> list[specs.Parameter]:
 
 def pack(agent: Agent) -> tuple[dict[str, Any], Arrays]:
     """A description as JSON values, and the arrays."""
-    kind = next(name for name, frozen in FROZEN.items() if type(agent) is frozen)
+    if not (kind := next((name for name, frozen in FROZEN.items() if type(agent) is frozen), "")):
+        raise InputError("`freeze` must give an agent that Arena can store, such as arena.Valued")
     options, fields, arrays = {p.name for p in options_of(FROZEN[kind])}, {}, {}
     for name, value in vars(agent).items():
         if isinstance(value, np.ndarray):
@@ -124,10 +125,13 @@ def _choose(folder: Path, snapshot: str, learner: str | None) -> dict[str, str]:
             bests = json.loads(path.read_bytes())["best"]
             learner = learner or next(iter(bests))
             snapshot = str(bests.get(learner, "latest"))
+            learner = learner if snapshot == "latest" else None
         except (ValueError, KeyError, TypeError, StopIteration):
             raise InputError(f"{path} is damaged; `arena resume {folder}` writes it anew") from None
     if snapshot in ("best", "latest"):
         return {"snapshot": "latest"} | ({"learner": learner} if learner else {})
+    if learner:
+        raise InputError("learner goes with snapshot=best or latest; a number names its own")
     kept = list(map(str, checkpoints.snapshot_numbers(folder)))
     if snapshot not in kept and "+" not in snapshot:
         choices = ", ".join(["best", "latest", *kept])

@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from arena.agents.external.view import View as View
+    from arena.agents.learner import Pace as Pace
+    from arena.agents.tabular import Tabular as Tabular
+    from arena.agents.tabular import Valued as Valued
     from arena.api.analysis import Analysis as Analysis
     from arena.api.analysis import analyse as analyse
     from arena.api.analysis import exploitability as exploitability
@@ -17,8 +20,8 @@ if TYPE_CHECKING:
     from arena.api.results import export as export
     from arena.api.results import ratings as ratings
     from arena.api.results import read_games as read_games
+    from arena.api.reviews import review as review
     from arena.api.serving.start import serve as serve
-    from arena.api.tables import review as review
     from arena.api.tournaments import resume as resume
     from arena.api.tournaments import tournament as tournament
     from arena.api.training import train as train
@@ -45,13 +48,15 @@ if TYPE_CHECKING:
 
 _EXPORTS = {
     "agents.external.view": "View",
+    "agents.learner": "Pace",
+    "agents.tabular": "Tabular Valued",
     "api.analysis": "Analysis analyse exploitability",
     "api.environments": "to_gymnasium to_pettingzoo",
     "api.checks": "Check check",
     "api.listing": "list_agents list_games",
     "api.results": "export ratings read_games",
     "api.serving.start": "serve",
-    "api.tables": "review",
+    "api.reviews": "review",
     "api.tournaments": "resume tournament",
     "api.training": "train",
     "api.tuning": "Tuned tune",

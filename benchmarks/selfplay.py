@@ -8,6 +8,7 @@ import os
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 DEVICE = sys.argv[1] if sys.argv[1:] else "cpu"
 os.environ |= {"JAX_PLATFORMS": DEVICE, "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
@@ -21,7 +22,6 @@ import torch  # noqa: E402
 from pgx.experimental import auto_reset  # noqa: E402
 
 import arena  # noqa: E402
-from arena.agents.learners.alphazero.agent import new_searcher  # noqa: E402
 from arena.agents.learners.alphazero.selfplay import Lane  # noqa: E402
 from arena.agents.learners.alphazero.settings import PLIES_A_STEP, AlphaZero  # noqa: E402
 from arena.agents.nets.blueprint import survey  # noqa: E402
@@ -116,14 +116,12 @@ def theirs(net, games, sims):
 
 def ours(net, settings, games, lanes):
     guide = settings.guide(GAME, 7, settings.sims, noisy=True)
-    searchers = [new_searcher(GAME, games // lanes, guide, net) for _ in range(lanes)]
-    playing = [Lane(settings, searcher, seed, 0) for seed, searcher in enumerate(searchers)]
+    settings, sources = replace(settings, games=games // lanes), (lambda: GAME, lambda: net)
+    playing = [Lane(settings, guide, *sources, seed, 0) for seed in range(lanes)]
     threads = ThreadPoolExecutor(lanes, "lane", torch.set_num_threads, (1,))
 
     def play(turn):
-        before = sum(lane.simulations for lane in playing)
-        list(threads.map(lambda lane: lane.play(turn, ()), playing))
-        return sum(lane.simulations for lane in playing) - before
+        return sum(threads.map(lambda lane: lane.play(None, turn)[1], playing))
 
     return play
 

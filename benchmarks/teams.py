@@ -17,7 +17,8 @@ def measure(game, learner, minutes, seed, folder):
             reached.append(f"{run.seconds:.0f} s and {run.steps:,} steps")
 
     run = arena.train(game, learner, out=out, minutes=minutes, seed=seed, progress=note)
-    original, results = f"pettingzoo/mpe/simple_{game}-v4", Path(folder, "games.db")
+    name, colon, options = game.replace("continuous=", "continuous_actions=").partition(":")
+    original, results = f"pettingzoo/mpe/simple_{name}-v4{colon}{options}", Path(folder, "games.db")
     [row] = arena.tournament(original, [str(out)], games=GAMES, seed=2027, out=results).standings
     print(
         f"{learner} on {game}, seed {seed}: {row.mean_return:.1f} "

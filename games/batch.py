@@ -11,6 +11,7 @@ from arena.games.position import Position
 from arena.games.rng import Rng, streams
 
 Ints = NDArray[np.int64]
+UNDECLARED_CHANCE = "`player` gave CHANCE, so declare `chance = True`"
 
 
 class Log(NamedTuple):
@@ -196,7 +197,7 @@ def advance(game: Game[Any], state: Any, log: Log, slot: int, action: int) -> No
         game.apply(state, action)
         seat, plies, action = game.player(state), plies + 1, -1
         if seat == CHANCE and not game.chance:
-            raise ValueError("`player` gave CHANCE, but the game does not declare `chance = True`")
+            raise ValueError(UNDECLARED_CHANCE)
     if not CHANCE <= seat < game.seats:
         raise ValueError("`player` must give a seat, CHANCE or OVER")
     log.truncated[slot] = seat != OVER and plies == game.max_plies

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from arena.games.game import OVER, Game
-from arena.games.position import Position
+from arena.games.position import Position, witnesses
 
 
 class Move(NamedTuple):
@@ -36,7 +36,8 @@ class Chronicle:
     def __init__(self, game: Game[Any], seed: int, start: str = "") -> None:
         self.game, self.position = game, Position(game, seed, start)
         self.moves: list[Move] = []
-        self._witnessed: list[list[Move]] = [[] for _ in range(game.seats)]
+        self._witnessed: list[list[int]] = [[] for _ in range(game.seats)]
+        """By seat, the plies."""
 
     def add(self, action: int) -> None:
         """The action must be legal."""
@@ -44,18 +45,13 @@ class Chronicle:
         move = Move(position.seat, action, position.move_text(action))
         self.moves.append(move)
         for seat, seen in enumerate(self._witnessed if game.secret else ()):
-            if seat == move.mover or game.perceive(position.state, action, seat) == action:
-                seen.append(move)
+            if witnesses(game, position.state, action, move.mover, seat):
+                seen.append(len(position.history))
         position.replay(action)
 
     def seen_by(self, seat: int) -> list[Move]:
-        game = self.game
-        if not game.secret:
-            return self.moves[:]
-        if game.hidden or (sealed := game.commitments(self.position.state)) is None:
-            return self._witnessed[seat][:]
-        known = len(self.moves) - sealed
-        return self.moves[:known] + [move for move in self.moves[known:] if move.mover == seat]
+        public = self.position.public_plies
+        return self.moves[:public] + [self.moves[i] for i in self._witnessed[seat] if i >= public]
 
     def outlook(self, seat: int) -> Outlook:
         game, position = self.game, self.position

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from arena.games.batch import Batch
+from arena.games.batch import UNDECLARED_CHANCE, Batch
 from arena.games.belief import Belief
 from arena.games.contract import checked_symmetries, verify_returns
 from arena.games.errors import RulesError
@@ -98,7 +98,7 @@ def _verify_turn(position: Position) -> None:
     game, seat = position.game, position.seat
     is_seat = isinstance(seat, Integral) and 0 <= seat < game.seats
     _require(is_seat or seat == CHANCE, f"`player` must give a seat, CHANCE or OVER, not {seat!r}")
-    _require(is_seat or game.chance, "`player` gave CHANCE, so declare `chance = True`")
+    _require(is_seat or game.chance, UNDECLARED_CHANCE)
     legal = position.legal_actions[:: 1024 if game.continuous else 1]
     _require(legal, "the game is not over, yet no action is legal; add a pass, or give OVER")
     _require(len(set(legal)) == len(legal), f"`legal` gave an action twice: {legal}")
@@ -107,7 +107,8 @@ def _verify_turn(position: Position) -> None:
         _require(in_range, f"action {action!r} is not an integer from 0 to {game.actions - 1}")
     if seat == CHANCE:
         weights = [game.probability(position.state, action) for action in legal[:50]]
-        _require(min(weights) >= 0 and sum(weights) > 0, "`probability` must be positive")
+        is_possible = sum(weights) > 0 or len(weights) < len(legal)
+        _require(min(weights) >= 0 and is_possible, "`probability` must be positive")
         return
     _require(np.isfinite(position.observation(seat)).all(), "`observe` wrote a NaN or an infinity")
     _require(isinstance(position.text(seat), str), "`text` must give a string")

@@ -1,6 +1,7 @@
 """Errors that the command prints as one line."""
 
 import difflib
+import importlib.util
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
@@ -40,6 +41,14 @@ def unknown(kind: str, name: str, known: Iterable[str], likely: str | None = Non
     else:
         hint = "there are none"
     return InputError(f"unknown {kind} {name!r}; {hint}")
+
+
+def require(module: str, extra: str, purpose: str) -> None:
+    if not importlib.util.find_spec(module):
+        raise InputError(
+            f"{purpose} needs {module}, which is not installed; "
+            f"in Arena's folder, run: pip install -e '.[{extra}]'"
+        )
 
 
 def summary(error: BaseException, file: Path | None = None) -> str:

@@ -110,7 +110,7 @@ def unfold(game: Game[Any]) -> Extensive:
                 column[: count * len(column) // MAX_NODES] for column in nodes
             ]
             return Extensive(game, Nodes(*(column.copy() for column in kept)))
-    raise TooLargeError(f"its tree has more than {MAX_NODES:,} nodes")
+    raise TooLargeError(f"its tree has more than {MAX_NODES:,} nodes, or {_MAX_DEPTH:,} levels")
 
 
 class _Frames(NamedTuple):

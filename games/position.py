@@ -49,6 +49,13 @@ class Position:
         """Each seat's rewards so far."""
         return [float(self.game.returns(self.state, seat)) for seat in range(self.game.seats)]
 
+    @property
+    def public_plies(self) -> int:
+        """How many of the first moves are by now known to all."""
+        game = self.game
+        sealed = None if game.hidden else game.commitments(self.state) if game.secret else 0
+        return 0 if sealed is None else len(self.history) - sealed
+
     def observation(self, seat: int) -> NDArray[np.float32]:
         return observation(self.game, self.state, seat)
 
@@ -74,9 +81,9 @@ class Position:
 
     def seen_by(self, seat: int) -> list[int]:
         """The actions of the history that the seat played or saw."""
-        replay, seen = Position(self.game, self.seed, self.start), []
-        for action, mover in zip(self.history, self.movers, strict=True):
-            if mover == seat or self.game.perceive(replay.state, action, seat) == action:
+        replay, seen, public = Position(self.game, self.seed, self.start), [], self.public_plies
+        for ply, (action, mover) in enumerate(zip(self.history, self.movers, strict=True)):
+            if ply < public or witnesses(self.game, replay.state, action, mover, seat):
                 seen.append(action)
             replay.replay(action)
         return seen
@@ -118,6 +125,11 @@ class Position:
         if is_known:
             raise IllegalMoveError(f"{text!r} is not legal here; legal moves: {legal}")
         raise UnknownMoveError(f"{text!r} is not a move of this game; legal moves: {legal}")
+
+
+def witnesses(game: Game[Any], state: Any, action: int, mover: int, seat: int) -> bool:
+    """Whether the seat sees the action as it is played."""
+    return mover == seat or game.perceive(state, action, seat) == action
 
 
 def _squeezed(notation: str) -> str:

@@ -8,13 +8,11 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from arena.games.errors import InputError, RunError
+from arena.games.errors import RunError
 
-_USABLE_SHARE = 0.85
 _ENVIRONMENT = {
     "PYTHONHASHSEED": "0",  # Sets of strings then iterate alike in every run.
     "OPENBLAS_NUM_THREADS": "1",  # There is already a process for each core.
@@ -50,14 +48,11 @@ class Child:
         raise TimeoutError
 
     def result(self) -> Any:
-        """A worker's answer, which is raised if it is an error."""
+        """The answer of a worker, whose death ends the run."""
         try:
-            answer = self.receive()
+            return self.receive()
         except ChildDiedError as death:
             raise RunError(f"a worker process ended ({death})") from None
-        if isinstance(answer, Exception):
-            raise answer
-        return answer
 
     def kill(self) -> None:
         """End the process and any that it started."""
@@ -80,29 +75,6 @@ class Child:
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def require_memory(size: int, what: str) -> None:
-    """Pages are claimed only as they fill, so a run would be killed long after it began."""
-    import psutil
-
-    limits = [psutil.virtual_memory().total]
-    with contextlib.suppress(OSError, ValueError):  # A container's, where it has one.
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    if size > (room := _USABLE_SHARE * min(limits)):
-        raise InputError(
-            f"{what} needs {size / 1e9:,.1f} GB of memory, "
-            f"and this machine can spare {room / 1e9:.1f}"
-        )
-
-
-def limit_memory(size: int) -> None:
-    """Make this process's allocations fail past `size` bytes, where the system can."""
-    if sys.platform == "linux":
-        import resource
-
-        with contextlib.suppress(ValueError):  # A lower limit is in force already.
-            resource.setrlimit(resource.RLIMIT_DATA, (size, size))
 
 
 @contextlib.contextmanager

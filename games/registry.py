@@ -5,6 +5,7 @@ import functools
 import importlib.metadata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from inspect import Signature
 from pathlib import Path
 from typing import Any
 
@@ -107,13 +108,13 @@ class GameSource:
 
 def find_game(text: str) -> GameSource:
     spec = Spec.parse(text)
-    known, declarable = game_options(spec), _declarable(spec)
+    file = UserFile.read(spec.file, spec.name) if spec.file else None
+    known, declarable = _options(spec, file), _declarable(spec, file)
     options = specs.resolve(spec.name, known, spec.options)
     identity = specs.identity(spec.name, known, options)
     declared = {p.name: options.pop(p.name) for p in declarable if p.name in options}
     build: Callable[[], Game[Any]]
-    if spec.file:
-        file = UserFile.read(spec.file, spec.name)
+    if file:
         spec, origin = replace(spec, file=str(file.path)), f"file {file.content_hash[:16]}"
         build = functools.partial(_users_game, file, options, declared)
     elif path := map_file(spec):
@@ -148,14 +149,20 @@ def load_game(spec: str) -> Game[Any]:
 
 
 def game_options(spec: Spec) -> list[Parameter]:
-    declarable = _declarable(spec)
-    if spec.file:
-        return specs.parameters(UserFile.read(spec.file, spec.name).load()) + declarable
+    return _options(spec, UserFile.read(spec.file, spec.name) if spec.file else None)
+
+
+def _options(spec: Spec, file: UserFile | None) -> list[Parameter]:
+    declarable = _declarable(spec, file)
+    if file:
+        return specs.parameters(file.load()) + declarable
     if spec.name in GAMES:
         return specs.parameters(GAMES[spec.name])
     if spec.name.startswith(ENVIRONMENTS):  # They list no options, and check their own.
         others = spec.options.keys() - {parameter.name for parameter in declarable}
-        return [Parameter(name, specs.UNTYPED, None) for name in sorted(others)] + declarable
+        return [
+            Parameter(name, specs.UNTYPED, Signature.empty) for name in sorted(others)
+        ] + declarable
     if spec.name.startswith("openspiel/"):
         return openspiel.parameters(spec.name.removeprefix("openspiel/"))
     known = [*GAMES, *adapted_games()]
@@ -169,10 +176,10 @@ def adapted_games() -> dict[str, str]:
     return titles | dict.fromkeys(_libraries().catalogue(), "")
 
 
-def _declarable(spec: Spec) -> list[Parameter]:
+def _declarable(spec: Spec, file: UserFile | None) -> list[Parameter]:
     """Traits that the spec may declare, because the game's library does not."""
-    if spec.file:
-        factory = UserFile.read(spec.file, spec.name).load()
+    if file:
+        factory = file.load()
         if isinstance(factory, type) and issubclass(factory, Game):
             return []
         taken = {parameter.name for parameter in specs.parameters(factory)}

@@ -1,64 +1,178 @@
-"""Objects of one kind whose methods are called side by side, each in a process of its own."""
+"""Objects whose methods are called side by side: here, in child processes, or on a cluster."""
 
+import contextlib
+import pickle
 import weakref
-from collections.abc import Callable, Sequence
-from multiprocessing.connection import Connection
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Executor
+from contextvars import ContextVar
+from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from arena.games.errors import InputError, RulesError, summary
-from arena.games.process import Child
+from arena.games.errors import InputError, RulesError, RunError, summary
+from arena.games.process import Child, cores
+
+Maker = Callable[..., object]
 
 
-class Servants:
-    def __init__(
-        self, make: Callable[..., object], arguments: Sequence[tuple[Any, ...]], is_remote: bool
-    ) -> None:
-        """Unless remote they live in this process, and are called in turn."""
-        self._local = [] if is_remote else [make(*each) for each in arguments]
-        self._children = [Child(_serve) for _ in arguments] if is_remote else []
-        for child, each in zip(self._children, arguments, strict=False):
-            weakref.finalize(self, child.kill)
-            child.send((make, each))
-        self.busy: dict[int, tuple[Any, str] | None] = {}
-        """Those that were asked, with the answer and any problem once these are here."""
+class Servant(ABC):
+    """It has one request at a time. Its object may have `state` and `restore`, as learners do."""
 
-    def __len__(self) -> int:
-        return len(self._local or self._children)
+    @abstractmethod
+    def ask(self, method: str, *arguments: object) -> None: ...
 
-    def ask(self, number: int, method: str, *arguments: object) -> None:
-        """It must not be asked again before its `answer`."""
-        if self._local:
-            self.busy[number] = getattr(self._local[number], method)(*arguments), ""
-        else:
-            self._children[number].send((method, arguments))
-            self.busy[number] = None
+    def tell(self, method: str, *arguments: object) -> None:
+        """Ask what sets it up until it is told again, and what its `state` does not hold."""
+        self.ask(method, *arguments)
 
-    def answer(self, number: int) -> Any:
-        answer, problem = self.busy.pop(number) or self._children[number].result()
-        if problem:
-            raise RulesError(problem)
-        return answer
+    @abstractmethod
+    def answer(self) -> Any: ...
 
-    def call(self, method: str, arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
-        for number, each in enumerate(arguments):
-            self.ask(number, method, *each)
-        for number, child in enumerate(self._children):  # All, so that none is left over.
-            self.busy[number] = child.result()
-        return [self.answer(number) for number in range(len(self))]
+    @abstractmethod
+    def dismiss(self) -> None: ...
 
-    def call_all(self, method: str, *arguments: object) -> list[Any]:
-        return self.call(method, [arguments] * len(self))
+
+class Site(ABC):
+    """Where servants live."""
+
+    is_foreign = False
+    """Whether that may be another machine, with other files and programs."""
+
+    @abstractmethod
+    def room(self) -> int:
+        """How many can now work at once."""
+
+    @abstractmethod
+    def hire(self, make: Maker, *arguments: object) -> Servant: ...
+
+    @abstractmethod
+    def ready(self, busy: Collection[Any]) -> list[Servant]:
+        """Wait for some of these to have their answers. It may give up, and give none."""
+
+
+CLUSTER: ContextVar[Site | None] = ContextVar("cluster", default=None)
+"""The one that the run in progress is connected to."""
+
+
+class Here(Site):
+    """In this process. Without `threads`, the work is done when its answer is wanted."""
+
+    def __init__(self, threads: Executor | None = None) -> None:
+        self._threads = threads
+
+    def room(self) -> int:
+        return 1
+
+    def hire(self, make: Maker, *arguments: object) -> Servant:
+        return _Resident(make(*arguments), self._threads)
+
+    def ready(self, busy: Collection[Servant]) -> list[Servant]:
+        return list(busy)
+
+
+class _Resident(Servant):
+    def __init__(self, made: object, threads: Executor | None) -> None:
+        self._made, self._threads = made, threads
+
+    def ask(self, method: str, *arguments: object) -> None:
+        work = getattr(self._made, method)
+        self._finish: Callable[[], Any] = (
+            self._threads.submit(work, *arguments).result
+            if self._threads
+            else lambda: work(*arguments)
+        )
+
+    def answer(self) -> Any:
+        return self._finish()
+
+    def dismiss(self) -> None:
+        getattr(self._made, "close", lambda: None)()
+
+
+class Processes(Site):
+    def __init__(self, count: int | None = None) -> None:
+        self._count = count or cores()
+
+    def room(self) -> int:
+        return self._count
+
+    def hire(self, make: Maker, *arguments: object) -> Servant:
+        return Process(pickle.dumps((make, arguments)))
+
+    def ready(self, busy: Collection["Process"]) -> list[Servant]:
+        owners: dict[Any, Servant] = {servant.child.connection: servant for servant in busy}
+        return [owners[connection] for connection in wait(owners)]
+
+
+class Process(Servant):
+    def __init__(self, recipe: bytes) -> None:
+        self.child, self._recipe = Child(_serve), recipe
+        self._kill = weakref.finalize(self, self.child.kill)
+
+    def pass_on(self, request: bytes) -> None:
+        """The recipe waits for this, as sending it would wait for the process to start."""
+        for message in filter(None, (self._recipe, request)):
+            self.child.send(message)
+        self._recipe = b""
+
+    def ask(self, method: str, *arguments: object) -> None:
+        self.pass_on(pickle.dumps((method, arguments)))
+
+    def answer(self) -> Any:
+        return opened(self.child.result())
+
+    def dismiss(self) -> None:
+        self._kill()
+
+
+def opened(reply: bytes) -> Any:
+    """A servant's answer, which is raised if it is an error."""
+    if isinstance(answer := pickle.loads(reply), Exception):
+        raise answer
+    return answer
+
+
+def call(servants: Sequence[Servant], method: str, *arguments: object) -> list[Any]:
+    for servant in servants:
+        servant.ask(method, *arguments)
+    return answers(servants)
+
+
+def tell(servants: Sequence[Servant], method: str, *arguments: object) -> None:
+    for servant in servants:
+        servant.tell(method, *arguments)
+    answers(servants)
+
+
+def answers(servants: Sequence[Servant]) -> list[Any]:
+    """After an error too all are taken, so that the servants can be asked again."""
+    waiting, found = list(servants), []
+    try:
+        while waiting:
+            found.append(waiting.pop(0).answer())
+    except (InputError, RunError):
+        for servant in waiting:
+            with contextlib.suppress(InputError, RunError):
+                servant.answer()
+        raise
+    return found
 
 
 def _serve(connection: Connection) -> None:
-    (make, first_arguments), servant = connection.recv(), None
+    recipe, made = connection.recv(), None
     while True:
-        method, arguments = connection.recv()
+        request = connection.recv()
         try:
-            servant = servant or make(*first_arguments)
-            answer = getattr(servant, method)(*arguments), ""
-        except InputError as error:
-            answer = None, str(error)
+            if made is None:
+                make, arguments = pickle.loads(recipe)
+                made = make(*arguments)
+            method, arguments = pickle.loads(request)
+            answer = getattr(made, method)(*arguments)
+        except (InputError, RunError) as error:
+            answer = RulesError(str(error)) if isinstance(error, InputError) else error
+        except (ImportError, MemoryError) as error:
+            answer = RunError(f"a worker failed: {summary(error)}")
         except Exception as error:
-            answer = None, f"the game failed: {summary(error)}; try `arena check`"
-        connection.send(answer)
+            answer = RulesError(f"the game failed: {summary(error)}; try `arena check`")
+        connection.send(pickle.dumps(answer))

@@ -2,24 +2,42 @@
 
 import ast
 import hashlib
+import importlib.abc
+import importlib.util
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from arena.games.errors import InputError, summary, unknown
+from arena.games.textfile import read_bytes
+
+_NEVER_LOCAL = "arena", *sys.builtin_module_names
 
 
 @dataclass(frozen=True)
+class _Neighbour(importlib.abc.SourceLoader):
+    path: Path
+    source: bytes
+
+    def get_filename(self, fullname: str) -> str:
+        return str(self.path)
+
+    def get_data(self, path: str) -> bytes:
+        return self.source if path == str(self.path) else Path(path).read_bytes()
+
+
+@dataclass(frozen=True, eq=False)
 class UserFile:
-    """Carries the source with it, so an edit during a run does not reach new processes."""
+    """Carries the source with it, which so reaches other machines, and no later edit does."""
 
     path: Path
     name: str
     source: bytes
-    neighbours: tuple[str, ...]
+    neighbours: dict[str, _Neighbour]
     """The modules that it imports from its own folder."""
     content_hash: str
     """Covers those modules too, and ignores the kind of line ending."""
@@ -27,21 +45,21 @@ class UserFile:
     @classmethod
     def read(cls, file: str, name: str) -> "UserFile":
         path = Path(file).expanduser().resolve()
+        source = read_bytes(Path(file).expanduser())
         try:
-            source = path.read_bytes()
             files = _neighbours(path, source)
         except OSError as error:
             raise InputError(f"cannot read {file}: {error.strerror}") from None
         except (SyntaxError, ValueError) as error:
             raise InputError(f"cannot load {file}: {summary(error)}") from None
-        content = b"\0".join([source, *files.values()])
+        content = b"\0".join([source, *(file.source for file in files.values())])
         digest = hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
-        return cls(path, name, source, tuple(files), digest)
+        return cls(path, name, source, files, digest)
 
     def load(self) -> Callable[..., Any]:
         """Run the file as a module that can import its neighbours, and fetch the name."""
         module = ModuleType(f"user_file_{self.content_hash[:16]}")
-        if module.__name__ not in sys.modules:
+        if getattr(sys.modules.get(module.__name__), "__file__", None) != str(self.path):
             self._run(module)
         module = sys.modules[module.__name__]
         defined = {
@@ -61,6 +79,7 @@ class UserFile:
         for neighbour in self.neighbours:
             sys.modules.pop(neighbour, None)  # It may have been edited since it was imported.
         sys.path.insert(0, str(self.path.parent))
+        sys.meta_path.insert(0, self)
         module.__file__ = str(self.path)
         sys.modules[module.__name__] = module
         try:
@@ -71,6 +90,16 @@ class UserFile:
                 f"cannot load {self.path.name}: {summary(error, self.path)}"
             ) from error
 
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        """For the import system."""
+        if found := self.neighbours.get(name):
+            return importlib.util.spec_from_file_location(name, found.path, loader=found)
+        if not any(other.startswith(f"{name}.") for other in self.neighbours):
+            return None
+        package = ModuleSpec(name, None)  # It has no __init__.py.
+        package.submodule_search_locations = [str(self.path.parent.joinpath(*name.split(".")))]
+        return package
+
     def __call__(self, **options: Any) -> Any:
         """Build the class, or call the function."""
         factory = self.load()
@@ -80,12 +109,12 @@ class UserFile:
             raise InputError(f"cannot create {self.name}: {summary(error, self.path)}") from error
 
 
-def _neighbours(path: Path, source: bytes) -> dict[str, bytes]:
+def _neighbours(path: Path, source: bytes) -> dict[str, _Neighbour]:
     """The source of each module that is imported from the file's folder, directly or not.
 
     The standard library's modulefinder would do, but it fails on a package without __init__.py.
     """
-    found: dict[str, bytes] = {}
+    found: dict[str, _Neighbour] = {}
     pending = [(path, source)]
     while pending:
         importer, code = pending.pop()
@@ -93,9 +122,9 @@ def _neighbours(path: Path, source: bytes) -> dict[str, bytes]:
         for parts in _imports(ast.parse(code, importer), package):
             name, stem = ".".join(parts), path.parent.joinpath(*parts)
             for file in (stem / "__init__.py", stem.with_suffix(".py")):
-                if name not in found and parts[0] != "arena" and file.is_file():
-                    found[name] = file.read_bytes()
-                    pending.append((file, found[name]))
+                if name not in found and parts[0] not in _NEVER_LOCAL and file.is_file():
+                    found[name] = _Neighbour(file, file.read_bytes())
+                    pending.append((file, found[name].source))
     return dict(sorted(found.items()))
 
 

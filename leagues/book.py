@@ -48,7 +48,9 @@ class Book:
             is_pgn = path.suffix.lower() == ".pgn" or re.match(r"\s*\[", text)
             self._entries = self._games(text) if is_pgn else numbered_lines(text)
             count, self._read = len(self._entries), self._game_at if is_pgn else self._line_at
-            content = " ".join(entry for _, entry in self._entries).encode().translate(None, b" \n")
+            content = (
+                "\0".join(entry for _, entry in self._entries).encode().translate(None, b" \n")
+            )
         if not count:
             raise InputError(f"{path} holds no openings")
         self.content_hash = hashlib.sha256(content).hexdigest()[:16]

@@ -163,6 +163,11 @@ def verify_tournament(settings: Settings) -> None:
         raise InputError("these results belong to a training run, which alone may add to them")
 
 
+def own_anchors(settings: Settings) -> dict[str, float]:
+    """A league's first listed entrant is the one that its own figures start from."""
+    return {settings.entrants[0]: 0} if settings.format == LEAGUE_FORMAT else {}
+
+
 def default_openings(game: Game[Any]) -> int:
     opposed = game.sides > 1
     return game.opening_plies if opposed and game.deterministic and not game.secrecy else 0

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any
 
 from arena.agents.advice import Adviser, Opinion
 from arena.agents.agent import ForfeitError
@@ -11,11 +11,8 @@ from arena.games.chronicle import Chronicle
 from arena.games.errors import InputError
 from arena.games.game import CHANCE, Game
 from arena.games.position import Position
-from arena.games.registry import GAMES, GameSource, find_game
-from arena.games.specs import Spec
-from arena.leagues.store import GameRecord, Settings
+from arena.leagues.store import GameRecord
 
-Rules = TypeVar("Rules")
 _BLUNDER = 0.25
 """Of the span of returns, given away by one move."""
 
@@ -35,28 +32,6 @@ class Verdict:
     loss: float
     """How much less the mover could expect after it."""
     blunder: bool
-
-
-def stored_game(settings: Settings, spec: str | None) -> tuple[GameSource, Game[Any]]:
-    """A results file may come from anyone, so a Python file that it names is not run unasked."""
-    if spec is None and Spec.parse(settings.game_spec).file:
-        raise InputError(f"to run the rules of {settings.game}, name their file with --game")
-    source = find_game(spec or settings.game_spec)
-    game = source.build()
-    if (source.identity, source.rules(game)) != (settings.game, settings.rules):
-        raise InputError(
-            f"the games were played with {settings.game}, {settings.rules}, "
-            f"not {source.identity}, {source.rules(game)}"
-        )
-    return source, game
-
-
-def own_game(settings: Settings, kind: type[Rules], format: str) -> Rules:
-    """The rules of a file's games, which must be of the kind that a format is for."""
-    spec = Spec.parse(settings.game_spec)
-    if spec.file or GAMES.get(spec.name) is not kind:
-        raise InputError(f"{format} is for {kind.__name__.lower()}, not {settings.game}; try jsonl")
-    return cast(Rules, stored_game(settings, None)[1])
 
 
 def moments(game: Game[Any], record: GameRecord, actions: Sequence[int]) -> Iterator[Chronicle]:

@@ -124,6 +124,8 @@ def _verify_ours(path: Path) -> None:
             header = file.read(100)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if 0 < len(header) < 100 and _MAGIC.startswith(header[: len(_MAGIC)]):
+        raise InputError(f"{path} is damaged: it was cut short")
     if header and (not header.startswith(_MAGIC) or header[68:72] != _APPLICATION_ID):
         raise InputError(f"{path} is not an Arena results file")
     if int.from_bytes(header[60:64]) > FORMAT_VERSION:
@@ -138,6 +140,9 @@ class Store:
             _verify_ours(path)
         self.path = path
         self._db = sqlite3.connect(path.absolute(), timeout=60, isolation_level=None)
+        ((page,),) = self._read("PRAGMA page_size")
+        if path.stat().st_size % page and not Path(f"{path}-journal").exists():
+            raise InputError(f"{path} is damaged: it was cut short")  # SQLite would read zeros.
 
     def __enter__(self) -> Self:
         return self
@@ -286,8 +291,10 @@ class Store:
     def _read(self, query: str, *values: object) -> list[Any]:
         try:
             return self._db.execute(query, values).fetchall()
-        except sqlite3.DatabaseError as error:
+        except sqlite3.OperationalError as error:
             raise InputError(f"cannot read {self.path}: {error}") from None
+        except sqlite3.DatabaseError as error:
+            raise InputError(f"{self.path} is damaged: {error}") from None
 
     @contextlib.contextmanager
     def _transaction(self) -> Iterator[None]:

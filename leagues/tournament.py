@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from arena.games.batch import Ints
-from arena.games.process import cores
+from arena.games.servants import CLUSTER, Processes
 from arena.leagues.lock import locked
 from arena.leagues.pacing import Pacer
 from arena.leagues.plan import Plan, Planner
@@ -45,7 +45,7 @@ def run_tournament(
     _plan(planner, out, anchors)  # Refuses bad input before anything is written.
     with locked(out):
         plan = _plan(planner, out, anchors)
-        return _Tournament(plan, out, anchors).run(workers or cores(), watch)
+        return _Tournament(plan, out, anchors).run(workers, watch)
 
 
 class _Tournament:
@@ -62,12 +62,13 @@ class _Tournament:
         self._done = self._total = len(self._ids)
         self._test = SequentialTest(plan.format.run, self._outcomes) if plan.settings.sprt else None
 
-    def run(self, workers: int, watch: Callable[[Progress], None]) -> Results:
+    def run(self, workers: int | None, watch: Callable[[Progress], None]) -> Results:
         plan, stages = self._plan, self._stages()
         first = list(itertools.islice(stages, 1))
-        workers = min(workers, (self._total - self._done) // first[0][0].size) if first else 0
-        pacer = Pacer(plan.widths, workers)
-        with Workers(workers, plan.brief, plan.book) as pool:
+        rounds_left = (self._total - self._done) // first[0][0].size if first else 0
+        site, most = CLUSTER.get() or Processes(workers), min(workers or rounds_left, rounds_left)
+        with Workers(site, most, plan.brief, plan.book) as pool:
+            pacer = Pacer(plan.widths, pool)
             watch(self._progress())
             pool.wait_until_ready()  # A game that does not compile leaves no file.
             with Store(self._out, create=True) as store:

@@ -1,22 +1,23 @@
-"""Worker processes, each with a referee. They play; only their parent writes results."""
+"""Servants with a referee each. They play; only the process that hired them writes results."""
 
 import time
-from collections.abc import Iterator
-from multiprocessing.connection import Connection, wait
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
+from arena.agents.external.bot import UserBot
+from arena.agents.external.engine import Engine
 from arena.agents.registry import Entrant
 from arena.games.errors import InputError
-from arena.games.process import Child
 from arena.games.registry import GameSource
-from arena.leagues.book import Book
+from arena.games.servants import Servant, Site
+from arena.leagues.book import Book, Opening
 from arena.leagues.conditions import Conditions
 from arena.leagues.records import Fixtures, Records
 from arena.leagues.referee import Referee
 
 
 class Brief(NamedTuple):
-    """All that a worker needs to referee a tournament."""
+    """All that a worker needs to referee games."""
 
     source: GameSource
     entrants: dict[int, Entrant]
@@ -30,63 +31,108 @@ class Report(NamedTuple):
 
 
 class Workers:
-    """A context manager; leaving it kills the processes."""
+    """As many as the site has room for, up to `most`. Leaving the context dismisses them."""
 
-    def __init__(self, count: int, brief: Brief, book: Book | None) -> None:
-        self._count, self._brief, self._book = count, brief, book
-        self._children: dict[Connection, Child] = {}
+    def __init__(self, site: Site, most: int, brief: Brief, book: Book | None = None) -> None:
+        self.site, self._most, self._brief, self._book = site, most, brief, book
+        self._idle: list[Servant] = []
+        self._busy: dict[Servant, Fixtures | None] = {}
+        """With no fixtures while it gets ready."""
+
+    def __len__(self) -> int:
+        return len(self._idle) + len(self._busy)
 
     def __enter__(self) -> Self:
-        try:
-            for _ in range(self._count):
-                child = Child(_serve)
-                self._children[child.connection] = child
-            for number, child in enumerate(self._children.values()):
-                child.send((number, self._brief))
-        except BaseException:
-            self.__exit__()
-            raise
+        self._hire()
         return self
 
     def __exit__(self, *_: object) -> None:
-        for child in self._children.values():
-            child.kill()
+        for servant in (*self._idle, *self._busy):
+            servant.dismiss()
+
+    def seat(self, entrants: dict[int, Entrant]) -> None:
+        """In place of those that the brief had."""
+        while self._busy:
+            self._collect()
+        self._brief, idle, self._idle = self._brief._replace(entrants=entrants), self._idle, []
+        self._prepare(idle)
 
     def wait_until_ready(self) -> None:
-        for child in self._children.values():
-            child.result()
+        while self._busy and not self._idle:
+            self._collect()
 
     def play(self, tasks: Iterator[Fixtures]) -> Iterator[Report]:
         """Reports as they come. A task is drawn only when a worker is free for it."""
-        running: dict[Connection, Fixtures] = {}
-
-        def assign(child: Child) -> None:
-            if task := next(tasks, None):
-                running[child.connection] = task
-                child.send((task, self._book.openings(task.round.tolist()) if self._book else ()))
-
-        for child in self._children.values():
-            assign(child)
-        while running:
-            for connection in wait(list(running)):
-                assert isinstance(connection, Connection)
-                child = self._children[connection]
-                report = Report(running.pop(connection), *child.result())
-                assign(child)
-                yield report
-
-
-def _serve(connection: Connection) -> None:
-    number, brief = connection.recv()
-    try:
-        with brief.source.blamed():
-            referee = Referee(brief.source.build(), brief.entrants, brief.conditions)
-            referee.warm_up(number)
-        connection.send(None)
+        reports: list[Report] = []
         while True:
-            task, start = connection.recv(), time.perf_counter()
-            with brief.source.blamed():
-                records = referee.play(*task)
-            connection.send((records, time.perf_counter() - start))
-    except InputError as error:
-        connection.send(error)
+            self._hire()
+            while self._idle and (task := next(tasks, None)):
+                lines = self._book.openings(task.round.tolist()) if self._book else ()
+                self._idle[-1].ask("play", task, lines)
+                self._busy[self._idle.pop()] = task
+            yield from reports
+            if self._idle and not any(self._busy.values()):
+                return
+            reports = self._collect()
+
+    def _hire(self) -> None:
+        source, _, conditions = self._brief
+        numbers = range(len(self), min(self._most, self.site.room()))
+        facts = source, conditions, self.site.is_foreign
+        self._prepare([self.site.hire(Umpire, *facts, number) for number in numbers])
+
+    def _prepare(self, servants: Sequence[Servant]) -> None:
+        self._busy |= dict.fromkeys(servants)
+        for servant in servants:
+            servant.tell("seat", self._brief.entrants)
+
+    def _collect(self) -> list[Report]:
+        reports = []
+        for servant in self.site.ready(self._busy):
+            answer = servant.answer()
+            if task := self._busy.pop(servant):
+                reports.append(Report(task, *answer))
+            self._idle.append(servant)
+        return reports
+
+
+class Umpire:
+    def __init__(
+        self, source: GameSource, conditions: Conditions, is_foreign: bool, number: int
+    ) -> None:
+        self._source, self._conditions, self._number = source, conditions, number
+        self._is_foreign = is_foreign
+        self._referee: Referee | None = None
+        with source.blamed():
+            self._game = source.build()
+
+    def seat(self, entrants: Mapping[int, Entrant]) -> None:
+        self.close()
+        for entrant in entrants.values() if self._is_foreign else ():
+            self._verify(entrant)
+        with self._source.blamed():
+            self._referee = Referee(self._game, entrants, self._conditions)
+            self._referee.warm_up(self._number)
+
+    def play(self, fixtures: Fixtures, openings: Sequence[Opening]) -> tuple[Records, float]:
+        assert self._referee
+        start = time.perf_counter()
+        with self._source.blamed():
+            return self._referee.play(fixtures, openings), time.perf_counter() - start
+
+    def close(self) -> None:
+        if self._referee:
+            self._referee.close()
+
+    def _verify(self, entrant: Entrant) -> None:
+        """What is missing on this machine must not be charged to the entrant as forfeits."""
+        try:
+            if isinstance(entrant.agent, UserBot | Engine):
+                entrant.agent.try_out(self._game)
+            if (
+                isinstance(entrant.agent, Engine)
+                and entrant.agent.content_hash() != entrant.content_hash
+            ):
+                raise InputError("its program is another build there")
+        except InputError as error:
+            raise InputError(f"{entrant.name} cannot play on a worker: {error}") from None

@@ -2,10 +2,13 @@
 
 import re
 import shlex
+import socket
 import subprocess
 import sys
+import unittest.mock
 from pathlib import Path
 
+import psutil
 import pytest
 
 import choosing
@@ -49,3 +52,32 @@ def test_the_page_of_agents_follows_their_traits():
     for name in AGENTS | LEARNERS:
         result = r" \| [-+]\d" if name != "random" else ""
         assert re.search(re.escape(" | ".join(choosing.fits(name))) + result, text), name
+
+
+def test_the_cluster_pages_commands(monkeypatch):
+    """Its scheduler takes a free port, and a cluster on this machine stands in for SLURM's."""
+    page = ROOT / "docs" / "cluster.md"
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    text = (
+        blocks(page, "console")[0].replace("8786", str(port)).replace("minutes 5", "minutes 0.02")
+    )
+    lines = [shlex.split(line)[1:] for line in text.splitlines()]
+    servers = [psutil.Popen([sys.executable, "-m", *line], stderr=-3) for line in lines[:2]]
+    try:
+        assert [run(*line[1:]).returncode for line in lines[2:]] == [0, 0]
+        slurm = unittest.mock.MagicMock()
+        slurm.SLURMCluster().__enter__().scheduler_address = f"tcp://127.0.0.1:{port}"
+        monkeypatch.setitem(sys.modules, "dask_jobqueue", slurm)
+        exec(
+            blocks(page, "py")[0]
+            .replace("20000", "20")
+            .replace("10_000", "4")
+            .replace("go:size=9", "connect_four")
+        )
+        assert len(list(Path("runs").glob("*.db"))) == 2
+    finally:
+        for server in servers:
+            for process in (server, *server.children(recursive=True)):
+                process.kill()

@@ -15,6 +15,7 @@ from arena.games.game import CHANCE, OVER, Buffer, Game
 from arena.games.graph import Graph
 from arena.games.jit.kernel import Routine
 from arena.games.numbering import FullError
+from arena.games.position import Position
 from arena.games.specs import Option
 
 _CYCLIC_DISCOUNT = 0.999
@@ -37,6 +38,10 @@ class ValueIteration:
     evaluates: ClassVar[bool] = False
 
     def refusal(self, game: Game[Any]) -> str | None:
+        if game.defines("seed") and not game.secrecy:
+            starts = (Position(game, seed) for seed in range(16))
+            if len({game.view_key(start.state, 0) for start in starts}) > 1:
+                return "starts at random, in ways that it does not list"
         return game.secrecy or census.overflow(game, graph.room(game, self.memory), self.memory)
 
     def resolved(self, game: Game[Any], device: str) -> Self:

@@ -127,6 +127,11 @@ class Replay:
                 stacks == NONE, self.capacity, (self.added - 1 - stacks) % self.capacity
             )
             weights *= (ages[:, :-1] >= ages[:, 1:]).all(axis=1)
+        if self.ring.mates.shape[1]:  # Of the very oldest, the partners may be overwritten.
+            mates = self.ring.mates[starts]
+            weights *= (
+                (mates == NONE) | (self.ring.mates[mates] == starts[:, None, None]).any(2)
+            ).all(1)
         entries = np.array(runs)
         return entries, weights * (self.next[entries] != NONE)
 

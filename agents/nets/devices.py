@@ -1,4 +1,4 @@
-"""Where nets run, and clear errors for what is not installed."""
+"""Where nets run, and on how many threads."""
 
 import contextlib
 import importlib.util
@@ -6,17 +6,9 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
-from arena.games.errors import InputError
+from arena.games.errors import InputError, require
 
 Device = Literal["auto", "cpu", "cuda"]
-
-
-def require(module: str, extra: str, purpose: str) -> None:
-    if not importlib.util.find_spec(module):
-        raise InputError(
-            f"{purpose} needs {module}, which is not installed; "
-            f"in Arena's folder, run: pip install -e '.[{extra}]'"
-        )
 
 
 def choose(device: str) -> str:
@@ -30,7 +22,7 @@ def choose(device: str) -> str:
         if device == "auto":
             return "cpu"
         raise InputError("the device cuda was asked for, but torch finds no GPU")
-    require("numba_cuda", "gpu", "searching on a GPU")
+    require("numba_cuda", "gpu", "using a GPU")
     return "cuda"
 
 

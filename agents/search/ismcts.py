@@ -9,7 +9,7 @@ import numpy as np
 
 from arena.agents.agent import Candidate, Decisions, ForfeitError, Player, Views
 from arena.agents.search import information
-from arena.agents.search.mcts import TreePlayer, TreeSearch
+from arena.agents.search.mcts import DEFAULT_SIMS, TreePlayer, TreeSearch
 from arena.agents.search.rules.options import PlayoutOptions
 from arena.agents.search.workings import Policy
 from arena.games import belief
@@ -76,7 +76,7 @@ class Pimc(_WorldSearch):
 
     @property
     def sims_a_world(self) -> int:
-        return -(-(self.simulations or 1000) // self.worlds)
+        return -(-(self.simulations or DEFAULT_SIMS) // self.worlds)
 
     def room(self, game: Game[Any]) -> int:
         return self.bounded(game, (self.sims_a_world + 1) * game.actions)

@@ -22,16 +22,18 @@ from arena.games.game import Game
 from arena.games.jit.kernel import States
 from arena.games.specs import Option
 
-_DEFAULT_SIMS, _EXPLORATION = 1000, 1.4
+DEFAULT_SIMS, _EXPLORATION = 1000, 1.4
 
 
 @dataclass(frozen=True, kw_only=True)
 class TreeSearch(Agent):
     sims: Annotated[
-        int | None, Option(f"Simulations a move; {_DEFAULT_SIMS} if no budget is given", 1, 10**9)
+        int | None, Option(f"Simulations a move; {DEFAULT_SIMS} if no budget is given", 1, 10**9)
     ] = None
     seconds: Annotated[float | None, Option("Thinking time a move", 0.0001, LONGEST)] = None
-    c: Annotated[float, Option("Exploration, with returns scaled to [-1, 1]", 0, 1000)] = 1.4
+    c: Annotated[float, Option("Exploration, with returns scaled to [-1, 1]", 0, 1000)] = (
+        _EXPLORATION
+    )
     memory: Annotated[int, Option("Megabytes; a full tree stops growing", 1, 65_536)] = 256
 
     extra_bytes = 0
@@ -39,7 +41,7 @@ class TreeSearch(Agent):
 
     @property
     def simulations(self) -> int | None:
-        return self.sims or (None if self.seconds else _DEFAULT_SIMS)
+        return self.sims or (None if self.seconds else DEFAULT_SIMS)
 
     def clocked(self) -> Agent:
         return replace(self, seconds=self.seconds or LONGEST)

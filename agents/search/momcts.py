@@ -13,6 +13,7 @@ from arena.agents.search.rules.memory import Front, Trail
 from arena.agents.search.rules.options import MARK_BYTES, new_rules
 from arena.agents.search.workings import Policy
 from arena.games.batch import Batch, Ints
+from arena.games.errors import InputError
 from arena.games.game import Buffer, Game
 from arena.games.jit.kernel import Kernel, Slots
 from arena.games.rng import Rng, below, streams
@@ -39,15 +40,17 @@ class Momcts(TreeSearch):
 
     extra_bytes = MARK_BYTES + 8 * _DIRECTIONS
 
+    def __post_init__(self) -> None:
+        if self.weights and self.target:
+            raise InputError("momcts takes weights or a target, not both")
+
     def refusal(self, game: Game[Any]) -> str | None:
         if game.objectives < 2 or game.sides > 1:
             return "has one objective" if game.objectives < 2 else "has opponents"
         for name in ("weights", "target"):
             if (text := getattr(self, name)) and len(numbers(name, text)) != game.objectives:
                 return f"has {game.objectives} objectives, and {name} needs a number for each"
-        return (
-            "takes weights or a target, not both" if self.weights and self.target else game.secrecy
-        )
+        return game.secrecy
 
     def room(self, game: Game[Any]) -> int:
         return self.bounded(game, self.simulations and (self.simulations + 1) * game.actions + 1)

@@ -124,7 +124,7 @@ def _lines(
         raise InputError("give either moves or positions, not both")
     if not isinstance(positions, str | PathLike):
         return [(f"position {number}: ", line) for number, line in enumerate(positions, 1)]
-    numbered = numbered_lines(read_text(Path(positions)))
+    numbered = numbered_lines(read_text(Path(positions).expanduser()))
     lines = [(f"{positions}, line {number}: ", line) for number, line in numbered]
     if not lines:
         raise InputError(f"{positions} holds no positions")

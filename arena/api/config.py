@@ -22,7 +22,7 @@ def merged(
     config: str | PathLike[str] | None, given: Mapping[str, Any], shapes: Mapping[str, type]
 ) -> dict[str, Any]:
     """The arguments that are not None, over the file's settings. `shapes` types some of those."""
-    settings = _read(Path(config), given, shapes) if config else {}
+    settings = _read(Path(config).expanduser(), given, shapes) if config else {}
     return settings | {name: value for name, value in given.items() if value is not None}
 
 
@@ -37,8 +37,10 @@ def _read(path: Path, known: Collection[str], shapes: Mapping[str, type]) -> dic
             raise unknown(f"setting in {path}:", name, known)
         if not isinstance(value, shapes.get(name, object)):
             raise InputError(f"{name} in {path} must be {_WORDS[shapes[name]]}")
-        if shapes.get(name) is list and name != "learners":
-            settings[name] = [_located(text, path.parent, named=True) for text in settings[name]]
+        if shapes.get(name) is list:
+            settings[name] = [
+                _located(text, path.parent, name != "learners") for text in settings[name]
+            ]
     if "game" in settings:
         settings["game"] = _located(settings["game"], path.parent)
     if "out" in settings:

@@ -68,7 +68,7 @@ class GymEnv(gymnasium.Env[Observation, Any]):
         if not legal:
             table.batch.stop(SLOT)
             total = float(worst) if np.isfinite(worst) else total
-        reward, self._paid, truncated = total - self._paid, total, bool(table.log.truncated[0])
+        reward, self._paid, truncated = total - self._paid, total, table.is_cut
         ended, info = table.seat == OVER and not truncated, self._info() | {"illegal": not legal}
         return table.observation(self._seat), reward, ended, truncated, info
 

@@ -56,16 +56,24 @@ def export(
         if not isinstance(out, str | PathLike):
             write(store.games(), settings, out or sys.stdout)
             return
+        out = Path(out).expanduser()
         try:
-            stream = Path(out).open("x", encoding="utf-8", newline="")  # noqa: SIM115
+            stream = out.open("x", encoding="utf-8", newline="")
         except OSError as error:
             raise InputError(f"cannot write {out}: {error.strerror}") from None
-        with stream:
-            write(store.games(), settings, stream)
+        try:
+            with stream:
+                write(store.games(), settings, stream)
+        except BaseException:
+            out.unlink()  # A part would pass for the whole.
+            raise
 
 
 def located(file: str | PathLike[str]) -> Path:
-    return Path(file, checkpoints.RESULTS) if checkpoints.is_run(Path(file)) else Path(file)
+    if not checkpoints.is_run(path := Path(file).expanduser()):
+        return path
+    checkpoints.read_settings(path)  # Refuses a newer version's.
+    return path / checkpoints.RESULTS
 
 
 def new_file(game: str) -> Path:

@@ -9,6 +9,7 @@ from arena.agents import checkpoints
 from arena.api.config import merged
 from arena.api.results import new_file
 from arena.api.training import train
+from arena.games.cluster import connected
 from arena.games.errors import InputError
 from arena.leagues.plan import Planner, verify_tournament
 from arena.leagues.ratings.results import Results
@@ -17,7 +18,7 @@ from arena.leagues.store import Store
 from arena.leagues.tournament import Progress, run_tournament
 from arena.leagues.training.progress import Training
 
-_SHAPES = {"game": str, "out": str, "agents": list, "anchors": dict}
+_SHAPES = {"game": str, "out": str, "agents": list, "anchors": dict, "cluster": str}
 _ASKED = "games seed timeout format stages precision tc margin resign draw sprt sprt_model"
 """A file without games holds no settings that a new run would keep, so `resume` repeats these."""
 
@@ -30,6 +31,7 @@ def tournament(
     out: str | PathLike[str] | None = None,
     seed: int | None = None,
     workers: int | None = None,
+    cluster: str | None = None,
     timeout: float | None = None,
     format: Literal["round-robin", "gauntlet", "swiss", "knockout", "adaptive"] | str | None = None,
     stages: int | None = None,
@@ -55,10 +57,12 @@ def tournament(
         "workers": workers, "timeout": timeout, "format": format, "openings": openings,
         "stages": stages, "precision": precision, "tc": tc, "margin": margin, "resign": resign,
         "draw": draw, "sprt": sprt, "sprt_model": sprt_model, "anchors": anchors,
+        "cluster": cluster,
     }  # fmt: skip
     settings = merged(config, given, _SHAPES)
     game, agents = settings.pop("game", None), settings.pop("agents", ())
     out, anchors = settings.pop("out", None), settings.pop("anchors", {})
+    cluster = settings.pop("cluster", None)
     if game is None:
         raise InputError("name a game and its entrants, or a --config file that does")
     if isinstance(agents, str):
@@ -66,20 +70,23 @@ def tournament(
     request = Request.checked(**settings)
     planner = Planner(game, list(agents or ()), request)
     path = Path(out).expanduser() if out else new_file(planner.source.identity)
-    return run_tournament(planner, path, request.workers, anchors or {}, progress or _ignore)
+    with connected(cluster):
+        return run_tournament(planner, path, request.workers, anchors or {}, progress or _ignore)
 
 
 def resume(
     file: str | PathLike[str],
     *,
     workers: int | None = None,
+    cluster: str | None = None,
     progress: Callable[[Any], None] | None = None,
 ) -> Results | Training:
     """Finish the tournament or the training that was last started in a file or folder."""
-    if Path(file).is_dir():
-        run = checkpoints.read_settings(Path(file))
-        length: dict[str, Any] = {"steps": run.steps, "minutes": run.minutes, "device": run.device}
-        return train(run.game_spec, run.learners, out=file, progress=progress, **length)
+    if (file := Path(file).expanduser()).is_dir():
+        if workers:
+            raise InputError("workers is for tournaments; a learner has lanes")
+        run = checkpoints.read_settings(file)
+        return train(run.game_spec, run.learners, out=file, cluster=cluster, progress=progress)
     with Store(Path(file)) as store:
         settings, specs = store.settings(), {e.name: e.spec for e in store.entrants()}
     verify_tournament(settings)
@@ -87,7 +94,13 @@ def resume(
     asked: dict[str, Any] = {name: getattr(settings, name) for name in _ASKED.split()}
     asked["openings"] = Path(settings.book) if settings.book else settings.openings
     return tournament(
-        settings.game_spec, agents, out=file, workers=workers, progress=progress, **asked
+        settings.game_spec,
+        agents,
+        out=file,
+        workers=workers,
+        cluster=cluster,
+        progress=progress,
+        **asked,
     )
 
 

@@ -5,12 +5,20 @@ from os import PathLike
 from pathlib import Path
 
 from arena.api.config import merged
+from arena.games.cluster import connected
 from arena.games.errors import InputError
 from arena.leagues.training.charter import TrainingRequest
 from arena.leagues.training.progress import Training
 from arena.leagues.training.run import run_training
 
-_SHAPES = {"game": str, "out": str, "learners": list, "members": list, "anchors": list}
+_SHAPES = {
+    "game": str,
+    "out": str,
+    "learners": list,
+    "members": list,
+    "anchors": list,
+    "cluster": str,
+}
 
 
 def train(
@@ -28,6 +36,7 @@ def train(
     every: int | None = None,
     rating_games: int | None = None,
     pool: int | None = None,
+    cluster: str | None = None,
     config: str | PathLike[str] | None = None,
     progress: Callable[[Training], None] | None = None,
 ) -> Training:
@@ -40,7 +49,7 @@ def train(
     given = {
         "game": game, "learners": learners, "out": out, "steps": steps, "minutes": minutes,
         "seed": seed, "league": league, "device": device, "members": members, "anchors": anchors,
-        "every": every, "rating_games": rating_games, "pool": pool,
+        "every": every, "rating_games": rating_games, "pool": pool, "cluster": cluster,
     }  # fmt: skip
     settings = merged(config, given, _SHAPES)
     game, learners, out = (settings.pop(name, None) for name in ("game", "learners", "out"))
@@ -49,5 +58,9 @@ def train(
     if out is None:
         raise InputError("name the run's folder with --out")
     specs = [learners] if isinstance(learners, str) else list(learners)
+    cluster = settings.pop("cluster", None)
     request = TrainingRequest.checked(**settings)
-    return run_training(game, specs, Path(out).expanduser(), request, progress or (lambda _: None))
+    with connected(cluster):
+        return run_training(
+            game, specs, Path(out).expanduser(), request, progress or (lambda _: None)
+        )

@@ -12,7 +12,7 @@ from arena.agents.registry import AGENTS, find_entrant
 from arena.api.results import new_file
 from arena.api.tournaments import tournament
 from arena.games import specs
-from arena.games.errors import InputError
+from arena.games.errors import InputError, require
 from arena.games.registry import find_game
 from arena.games.specs import Option, Parameter, Spec
 from arena.leagues.ratings.results import Results
@@ -25,7 +25,7 @@ _LOGARITHMIC = 20
 _COUNTS = [
     Parameter("trials", int, None, Option("", 1, 900)),
     Parameter("games", int, None, Option("", 2, 100_000)),
-    Parameter("seed", int, None, Option("", 0, 2**31)),
+    Parameter("seed", int, None, Option("", 0, 2**63 - 3)),
 ]
 
 
@@ -55,6 +55,8 @@ def tune(
     games: int = 40,
     seed: int = 0,
     workers: int | None = None,
+    cluster: str | None = None,
+    timeout: float | None = None,
     out: str | PathLike[str] | None = None,
     progress: Callable[[Progress], None] | None = None,
 ) -> Tuned:
@@ -74,7 +76,7 @@ def tune(
     def play(entrants: list[str], count: int, file: str, run_seed: int) -> Results:
         return tournament(
             game, entrants, format="gauntlet", games=count, out=folder / file, seed=run_seed,
-            workers=workers, progress=progress,
+            workers=workers, cluster=cluster, timeout=timeout, progress=progress,
         )  # fmt: skip
 
     def merits(candidates: list[str], count: int, file: str, run_seed: int) -> dict[str, float]:
@@ -85,7 +87,8 @@ def tune(
         return {name: getattr(row, results.order) for name, row in rows.items()}
 
     study = optuna.create_study(
-        direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed, constant_liar=True)
+        direction="maximize",
+        sampler=optuna.samplers.TPESampler(seed=seed % 2**32, constant_liar=True),
     )
     scores: dict[str, float] = {}
     for done in range(0, trials, _BATCH):
@@ -104,12 +107,9 @@ def tune(
 
 
 def _optuna() -> Any:
-    try:
-        import optuna
-    except ImportError:
-        raise InputError(
-            "tuning needs Optuna: pip install optuna, or use ./run arena tune"
-        ) from None
+    require("optuna", "tune", "tuning")
+    import optuna
+
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     return optuna
 

@@ -1,7 +1,7 @@
 """The application, and the arguments that several commands take."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -15,13 +15,47 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
+
+def _games() -> list[str]:
+    from arena.api.listing import playable_games
+
+    return list(playable_games())
+
+
+def _agents() -> list[str]:
+    from arena.agents.external.engine import ENGINES
+    from arena.agents.registry import AGENTS
+
+    return [*AGENTS, *ENGINES]
+
+
+def _learners() -> list[str]:
+    from arena.agents.registry import LEARNERS
+
+    return list(LEARNERS)
+
+
+def named(metavar: str, help: str = "") -> Any:
+    """An argument that a shell completes with the names of its kind, or else with files."""
+    kinds = {
+        "GAME": (_games, GAME_HELP),
+        "AGENT": (_agents, AGENT_HELP),
+        "LEARNER": (_learners, "A learner, such as alphazero, dqn, ppo or q_learning."),
+        "NAME": (lambda: _agents() + _learners(), ""),
+    }
+    names, usual = kinds[metavar.strip("[].")]
+    return Argument(metavar=metavar, help=help or usual, autocompletion=names)
+
+
 GAME_HELP = "A game, such as connect_four, hex:size=7, openspiel/chess or my_game.py:Nim."
 AGENT_HELP = "An agent, such as mcts:sims=800 or my_bot.py:MyBot."
-Game = Annotated[str, Argument(metavar="GAME", help=GAME_HELP)]
-File = Annotated[Path, Argument(metavar="FILE", help="A results file.")]
-Name = Annotated[str | None, Argument(metavar="[NAME]", help="Show this one, with its options.")]
+Game = Annotated[str, named("GAME")]
+Source = Annotated[Path, Argument(metavar="FILE_OR_DIR", help="Results, or a training run.")]
 Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
 Workers = Annotated[int | None, Option(metavar="N", help="Processes. [default: one a core]")]
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")
+]
 Timeout = Annotated[float, Option(metavar="SECONDS", help="The limit on a bot's move.")]
 Config = Annotated[Path | None, Option(metavar="FILE.toml", help="These settings, in a file.")]
 Sprt = Annotated[

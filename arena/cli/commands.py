@@ -14,19 +14,18 @@ from typer import Argument, Option
 
 import arena
 from arena.cli.app import (
-    AGENT_HELP,
-    GAME_HELP,
     Anchors,
+    Cluster,
     Config,
-    File,
     Game,
     Json,
-    Name,
+    Source,
     Sprt,
     SprtModel,
     Timeout,
     Workers,
     app,
+    named,
     parse_anchors,
 )
 from arena.games.errors import InputError
@@ -34,13 +33,16 @@ from arena.games.errors import InputError
 if TYPE_CHECKING:
     from arena.api.listing import Listing
 
+_SHOW_ONE = "Show this one, with its options."
+
 
 @app.command()
 def tournament(
-    game: Annotated[str | None, Argument(metavar="GAME", help=GAME_HELP)] = None,
-    agents: Annotated[list[str] | None, Argument(metavar="AGENT...", help=AGENT_HELP)] = None,
+    game: Annotated[str | None, named("GAME")] = None,
+    agents: Annotated[list[str] | None, named("AGENT...")] = None,
     games: Annotated[
-        int | None, Option(metavar="N", help="Games a pairing, in whole rounds. [default: 100]")
+        int | None,
+        Option(metavar="N", help="Games a pairing. [default: 100, or until a test ends]"),
     ] = None,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Results to start or extend. [default: in runs/]")
@@ -49,6 +51,7 @@ def tournament(
         int | None, Option(metavar="N", help="Decides every game. [default: 0]")
     ] = None,
     workers: Workers = None,
+    cluster: Cluster = None,
     timeout: Annotated[
         float | None,
         Option(metavar="SECONDS", help="The wait for a bot or engine. [default: 10, or the clock]"),
@@ -92,17 +95,15 @@ def tournament(
             game, agents or None, games=games, out=out, seed=seed, workers=workers, timeout=timeout,
             format=format, stages=stages, precision=precision, openings=openings, tc=tc,
             margin=margin, resign=resign, draw=draw, sprt=sprt, sprt_model=sprt_model,
-            anchors=parse_anchors(anchors), config=config, progress=progress,
+            anchors=parse_anchors(anchors), cluster=cluster, config=config, progress=progress,
         )  # fmt: skip
     _show_results(results, as_json)
 
 
 @app.command()
 def train(
-    game: Annotated[str | None, Argument(metavar="GAME", help=GAME_HELP)] = None,
-    learners: Annotated[
-        list[str] | None, Argument(metavar="LEARNER...", help="Such as alphazero, dqn or ppo.")
-    ] = None,
+    game: Annotated[str | None, named("GAME")] = None,
+    learners: Annotated[list[str] | None, named("LEARNER...")] = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The run's folder, to start or extend.")
     ] = None,
@@ -125,7 +126,10 @@ def train(
     ] = None,
     every: Annotated[int | None, Option(metavar="STEPS", help="Between snapshots.")] = None,
     rating_games: Annotated[int | None, Option(metavar="N", help="For each snapshot.")] = None,
-    pool: Annotated[int | None, Option(metavar="N", help="Snapshots kept. [default: 32]")] = None,
+    pool: Annotated[
+        int | None, Option(metavar="N", help="Snapshots kept. [default: 32, or 4 a learner]")
+    ] = None,
+    cluster: Cluster = None,
     config: Config = None,
     as_json: Json = False,
 ) -> None:
@@ -145,6 +149,7 @@ def train(
             every=every,
             rating_games=rating_games,
             pool=pool,
+            cluster=cluster,
             config=config,
             progress=progress,
         )
@@ -153,13 +158,14 @@ def train(
 
 @app.command()
 def resume(
-    file: Annotated[Path, Argument(metavar="FILE_OR_DIR", help="Results, or a training run.")],
+    file: Source,
     workers: Workers = None,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Finish a tournament or training that was stopped."""
     with _watching() as progress:
-        results = arena.resume(file, workers=workers, progress=progress)
+        results = arena.resume(file, workers=workers, cluster=cluster, progress=progress)
     _show_results(results, as_json)
 
 
@@ -178,7 +184,7 @@ def ratings(
 
 @app.command()
 def export(
-    file: File,
+    file: Source,
     format: Annotated[
         str, Option(metavar="jsonl|csv|pgn|sgf", help="How to write the games.")
     ] = "jsonl",
@@ -186,13 +192,15 @@ def export(
     as_json: Annotated[bool, Option("--json", help="The same as --format jsonl.")] = False,
 ) -> None:
     """Print the stored games."""
-    arena.export(file, format="jsonl" if as_json else format, out=out)
+    if as_json and format != "jsonl":
+        raise InputError(f"--json is --format jsonl, so it does not go with {format}")
+    arena.export(file, format=format, out=out)
 
 
 @app.command()
 def analyse(
     game: Game,
-    agent: Annotated[str, Argument(metavar="AGENT", help=AGENT_HELP)],
+    agent: Annotated[str, named("AGENT")],
     moves: Annotated[str | None, Option(metavar="LINE", help='Moves, such as "4 4 3".')] = None,
     positions: Annotated[Path | None, Option(metavar="FILE", help="One such line each.")] = None,
     exploitability: Annotated[
@@ -239,9 +247,7 @@ def analyse(
 @app.command()
 def tune(
     game: Game,
-    agent: Annotated[
-        str, Argument(metavar="AGENT", help='With ranges: "mcts:c=0.3..2,rave=0..1000".')
-    ],
+    agent: Annotated[str, named("AGENT", 'With ranges: "mcts:c=0.3..2,rave=0..1000".')],
     against: Annotated[
         str | None, Option(metavar="AGENT", help="[default: the agent without those options]")
     ] = None,
@@ -249,6 +255,8 @@ def tune(
     games: Annotated[int, Option(metavar="N", help="For each.")] = 40,
     seed: Annotated[int, Option(metavar="N", help="Decides every trial and game.")] = 0,
     workers: Workers = None,
+    cluster: Cluster = None,
+    timeout: Timeout = 10,
     out: Annotated[
         Path | None,
         Option(metavar="DIR", help="For the games, to start or go on. [default: in runs/]"),
@@ -256,10 +264,10 @@ def tune(
     as_json: Json = False,
 ) -> None:
     """Find good options by play, and confirm them on fresh games."""
-    with _watching() as progress:
+    with _watching(is_part=True) as progress:
         tuned = arena.tune(
             game, agent, against=against, trials=trials, games=games, seed=seed, workers=workers,
-            out=out, progress=progress,
+            cluster=cluster, timeout=timeout, out=out, progress=progress,
         )  # fmt: skip
     from arena.terminal import standings
 
@@ -267,7 +275,7 @@ def tune(
 
 
 @app.command()
-def serve(game: Game, agent: Annotated[str, Argument(metavar="AGENT", help=AGENT_HELP)]) -> None:
+def serve(game: Game, agent: Annotated[str, named("AGENT")]) -> None:
     """Be an engine for other programs: UCI for chess, GTP for go."""
     arena.serve(game, agent)
 
@@ -275,7 +283,7 @@ def serve(game: Game, agent: Annotated[str, Argument(metavar="AGENT", help=AGENT
 @app.command()
 def check(
     game: Game,
-    agent: Annotated[str | None, Argument(metavar="[AGENT]", help=AGENT_HELP)] = None,
+    agent: Annotated[str | None, named("[AGENT]")] = None,
     timeout: Timeout = 10,
     as_json: Json = False,
 ) -> None:
@@ -287,23 +295,29 @@ def check(
 
 
 @app.command()
-def games(name: Name = None, as_json: Json = False) -> None:
+def games(
+    name: Annotated[str | None, named("[GAME]", _SHOW_ONE)] = None, as_json: Json = False
+) -> None:
     """List the games."""
     _show_listings(arena.list_games, name, as_json)
 
 
 @app.command()
-def agents(name: Name = None, as_json: Json = False) -> None:
-    """List the agents."""
+def agents(
+    name: Annotated[str | None, named("[NAME]", _SHOW_ONE)] = None, as_json: Json = False
+) -> None:
+    """List the agents and learners."""
     _show_listings(arena.list_agents, name, as_json)
 
 
 @contextlib.contextmanager
-def _watching() -> Iterator[Callable[["arena.Progress | arena.Training"], None]]:
+def _watching(
+    is_part: bool = False,
+) -> Iterator[Callable[["arena.Progress | arena.Training"], None]]:
     """Progress, and whatever a user's file prints, goes to standard error."""
     from arena.terminal.live import Watcher
 
-    with contextlib.redirect_stdout(sys.stderr), Watcher() as watcher:
+    with contextlib.redirect_stdout(sys.stderr), Watcher(is_part) as watcher:
         yield watcher.update
 
 

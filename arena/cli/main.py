@@ -8,7 +8,7 @@ import typer
 
 from arena.cli import commands, viewing  # noqa: F401 - They add their commands.
 from arena.cli.app import app
-from arena.games.errors import InputError, RunError
+from arena.games.errors import InputError, RunError, summary
 
 
 def main() -> None:
@@ -20,10 +20,12 @@ def main() -> None:
     except typer.TyperException as error:
         status = _fail(error.format_message(), 2)
     except RunError as error:
-        status = _fail(f"{error}; what was stored is kept, and the same command goes on", 1)
+        status = _fail(f"{error}; what was stored is kept, and `arena resume` goes on with it", 1)
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 0
+    except OSError as error:
+        status = _fail(summary(error), 1)
     if any(thread.name == "arena-client" for thread in threading.enumerate()):
         os._exit(status or 0)  # An agent still thinks, in code that would not survive a shutdown.
     sys.exit(status)

@@ -1,5 +1,6 @@
 """The commands that show games to people."""
 
+import contextlib
 import io
 import json
 import sys
@@ -9,10 +10,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 import arena
-from arena.cli.app import GAME_HELP, Anchors, Json, app, parse_anchors
+from arena.cli.app import Anchors, Json, Source, app, named, parse_anchors
 from arena.games.errors import InputError
 
-Source = Annotated[Path, Argument(metavar="FILE_OR_DIR", help="Results, or a training run.")]
 Plain = Annotated[bool, Option("--plain", help="Line by line, as without a terminal.")]
 Ascii = Annotated[bool, Option("--ascii", help="Draw without Unicode.")]
 Rules = Annotated[
@@ -22,9 +22,9 @@ Rules = Annotated[
 
 @app.command()
 def play(
-    game: Annotated[str | None, Argument(metavar="[GAME]", help=GAME_HELP)] = None,
+    game: Annotated[str | None, named("[GAME]")] = None,
     agents: Annotated[
-        list[str] | None, Argument(metavar="[AGENT]...", help="Agents, or human, in seat order.")
+        list[str] | None, named("[AGENT]...", "Agents, or human, in seat order.")
     ] = None,
     seat: Annotated[int | None, Option(metavar="N", help="Yours, from 0. [default: 0]")] = None,
     level: Annotated[
@@ -65,7 +65,8 @@ def replay(
     elif id is None:
         raise InputError("--json needs a game's ID; `arena export` lists them")
     else:
-        verdicts = arena.review(file, id, agent=agent, game=game)
+        with contextlib.redirect_stdout(sys.stderr):
+            verdicts = arena.review(file, id, agent=agent, game=game)
         sys.stdout.writelines(json.dumps(vars(verdict)) + "\n" for verdict in verdicts)
 
 
@@ -82,7 +83,7 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Write results or a training run as one HTML page."""
-    page = arena.report(
-        file, out=out, charts=charts, format=format, anchors=parse_anchors(anchors), game=game
-    )
+    with contextlib.redirect_stdout(sys.stderr):
+        fixed = parse_anchors(anchors)
+        page = arena.report(file, out=out, charts=charts, format=format, anchors=fixed, game=game)
     print(json.dumps({"out": str(page)}) if as_json else f"Wrote {page}")

@@ -46,7 +46,7 @@ def charts(facts: Facts) -> Iterator[Chart]:
     top = f" The best {_MOST_ROWS} of {count:,} are drawn." * (count > _MOST_ROWS)
     what = "Mean returns" if results.order == "mean_return" else "Ratings"
     yield Chart("ratings", what, f"With 95% intervals.{top}", _ratings(facts))
-    if rivals:
+    if rivals and results.cross_table:
         caption = "The row's share of the points against the column. Grey pairs never met."
         yield Chart("cross_table", "Cross table", caption, _cross_table(facts))
     if max(facts.settings.teams) > 0:

@@ -13,6 +13,7 @@ from arena.agents import checkpoints
 from arena.api.results import located
 from arena.games.batch import Ints
 from arena.games.errors import InputError
+from arena.leagues.plan import own_anchors
 from arena.leagues.ratings.fronts import fronts, vectors
 from arena.leagues.ratings.results import Results, Run, verify_anchors
 from arena.leagues.ratings.standings import rate
@@ -58,18 +59,11 @@ def gather(file: Path, anchors: Mapping[str, float]) -> Facts:
     if not len(ids):
         raise InputError(f"{path} holds no finished game")
     verify_anchors(anchors, names)
-    # A league's first listed entrant is the anchor that its own figures start from.
-    anchors = anchors or ({settings.entrants[0]: 0} if history else {})
-    results = rate(
-        replace(Run.of(settings, names, incidents), fronts=found),
-        outcomes,
-        anchors,
-        with_equilibria=True,
-    )
+    run = replace(Run.of(settings, names, incidents), fronts=found)
+    results = rate(run, outcomes, anchors or own_anchors(settings), with_equilibria=True)
     who = outcomes.players.ravel()
-    spent = np.bincount(who, seconds.ravel(), len(names)) / np.bincount(who, None, len(names)).clip(
-        1
-    )
+    seated = np.bincount(who, None, len(names)).clip(1)
+    spent = np.bincount(who, seconds.ravel(), len(names)) / seated
     times, returns = dict(zip(names, spent.tolist(), strict=True)), outcomes.returns.mean(axis=0)
     samples = ids[_sample_rows(outcomes, names, results)].tolist()
     return Facts(

@@ -6,8 +6,9 @@ from typing import Any
 from arena.games.errors import InputError
 from arena.games.game import CHANCE, Game
 from arena.games.scenes import scene
-from arena.leagues.review import moments, stored_game
+from arena.leagues.review import moments
 from arena.leagues.store import GameRecord, Store
+from arena.leagues.stored_rules import stored_game
 from arena.reporting.facts import Facts
 
 _ROOM = 84, 26

@@ -22,8 +22,9 @@ _RATING_SHARE = 0.05
 
 
 class Watcher:
-    def __init__(self) -> None:
-        self._console = console(stderr=True)
+    def __init__(self, is_part: bool = False) -> None:
+        """`is_part` if the run is one of several in a folder."""
+        self._is_part, self._console = is_part, console(stderr=True)
         columns = "Games", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
         self._bar = Bar(*columns, console=self._console)
         self._task = self._bar.add_task("")
@@ -40,6 +41,8 @@ class Watcher:
         self._live.stop()
         if kind is KeyboardInterrupt and self._last and Path(_place(self._last)).exists():
             command = shlex.join(["arena", "resume", _place(self._last)])
+            if self._is_part:
+                command = f"the same command and --out {Path(_place(self._last)).parent}"
             self._console.print(f"Stopped at {_line(self._last)}. Go on with: {command}")
 
     def update(self, progress: Progress | Training) -> None:

@@ -47,8 +47,7 @@ def line(run: Training) -> str:
 
 
 def page(run: Training) -> Group:
-    rival = next((name for name, elo in run.anchors.items() if elo == 0), "random")
-    command = shlex.join(["arena", "tournament", run.game, run.agent, rival])
+    command = shlex.join(["arena", "tournament", run.game, run.agent, "random"])
     playing = shlex.join(["arena", "play", run.game, run.agent])
     done = f"Trained for {run.steps:,} steps in {run.seconds:.1f} s."
     curve = _curve(run, _FINAL_ROWS) if run.snapshots else []

@@ -32,6 +32,11 @@ class Table:
     def seat(self) -> int:
         return int(self.log.seat[0])
 
+    @property
+    def is_cut(self) -> bool:
+        """Whether a limit has ended the game, and not its rules."""
+        return self.seat == OVER and bool(self.batch.cut_short(SLOT)[0][0])
+
     def observation_space(self) -> Any:
         return spaces.Box(-_HUGE, _HUGE, self.game.observation_shape, np.float32)
 
@@ -96,10 +101,10 @@ class ZooEnv(pettingzoo.AECEnv):  # type: ignore[misc]
         self._update()
 
     def _update(self) -> None:
-        seat, log = self._table.seat, self._table.log
+        seat, log, is_cut = self._table.seat, self._table.log, self._table.is_cut
         self.rewards = dict(zip(self.agents, log.rewards[0].tolist(), strict=True))
-        self.truncations = dict.fromkeys(self.agents, bool(log.truncated[0]))
-        self.terminations = dict.fromkeys(self.agents, seat == OVER and not log.truncated[0])
+        self.truncations = dict.fromkeys(self.agents, is_cut)
+        self.terminations = dict.fromkeys(self.agents, seat == OVER and not is_cut)
         self.agent_selection = self.agents[max(seat, 0)]
         self._accumulate_rewards()
 

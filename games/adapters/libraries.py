@@ -37,8 +37,11 @@ def catalogue() -> list[str]:
 
 
 def origin(spec: str) -> str:
-    library = "gymnasium" if spec.startswith("gym/") else "pettingzoo"
-    return f"{library} {importlib.metadata.version(library)}"
+    """The packages that hold the rules, with their versions."""
+    names = ["gymnasium" if spec.startswith("gym/") else "pettingzoo"]
+    names += [name for prefix, (_, name) in _REGISTRARS.items() if spec.startswith(prefix)]
+    with _explained(spec, names[-1]):
+        return " and ".join(f"{name} {importlib.metadata.version(name)}" for name in names)
 
 
 def load(spec: str, options: dict[str, Any], declared: dict[str, Any]) -> Replayed:

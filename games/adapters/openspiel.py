@@ -12,8 +12,9 @@ import pyspiel
 
 from arena.games.errors import InputError, summary, unknown
 from arena.games.game import CHANCE, OVER, Buffer, Game
+from arena.games.memory import limit_memory
 from arena.games.position import Position
-from arena.games.process import Child, ChildDiedError, limit_memory
+from arena.games.process import Child, ChildDiedError
 from arena.games.rng import Rng, below, digest, streams, uniform
 from arena.games.specs import Parameter
 
@@ -178,6 +179,9 @@ class HeldOpenSpiel(OpenSpiel):
 
     def copy(self, state: Held) -> Held:
         return Held(state.native.clone(), state.committed.copy(), state.first)
+
+    def key(self, state: Held) -> int:
+        return digest(repr((super().key(state.native), state.committed)).encode())
 
 
 class SimultaneousOpenSpiel(HeldOpenSpiel):

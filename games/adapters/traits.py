@@ -15,7 +15,9 @@ class Traits:
 
     hidden: Annotated[bool, Option("Whether a seat sees less than the whole state")] = True
     deterministic: Annotated[bool, Option("Whether play has no luck, once it has started")] = False
-    teams: Annotated[str, Option("A letter for each seat, as aab; all; or each")] = "each"
+    teams: Annotated[str, Option("A letter for each seat, as aab; all; each; or adversaries")] = (
+        "each"
+    )
     unlike_roles: Annotated[bool, Option("Whether teams' returns are on different scales")] = False
     low: Annotated[float, Option("The worst return")] = -math.inf
     high: Annotated[float, Option("The best return")] = math.inf

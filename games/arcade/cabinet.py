@@ -10,6 +10,7 @@ from typing import Annotated, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from arena.games.board.diagram import framed
 from arena.games.contract import LIMITS
 from arena.games.game import OVER, Buffer, Game
 from arena.games.position import observation
@@ -110,9 +111,7 @@ class Cabinet(Game[Parts]):
 
     def text(self, state: Parts, seat: int) -> str:
         rows = np.array([*self.glyphs, " "])[self.screen(state, seat)]
-        edge = "+" + "-" * (2 * SIDE + 1) + "+"
-        lines = [edge, *(f"| {' '.join(row)} |" for row in rows), edge]
-        return "\n".join([*lines, self.caption(state, seat)])
+        return framed([f" {' '.join(row)} " for row in rows], self.caption(state, seat))
 
     def caption(self, state: Parts, seat: int) -> str:
         return f"Score: {self.returns(state, seat):g}"

@@ -30,6 +30,11 @@ def numbered(rows: Sequence[str]) -> str:
     return "\n".join(" ".join(mark.rjust(width) for mark in row) for row in [*rows, numbers])
 
 
+def framed(lines: Sequence[str], caption: str) -> str:
+    edge = "+" + "-" * len(lines[0]) + "+"
+    return "\n".join([edge, *(f"|{line}|" for line in lines), edge, caption])
+
+
 def pits(far: Sequence[int], near: Sequence[int]) -> str:
     """Two rows of houses, each followed by its store, as the near player sees them."""
 

@@ -9,9 +9,9 @@ from typing import Annotated
 import numpy as np
 
 from arena.games.board import diagram
-from arena.games.board.grid import EMPTY, Grid, Stones, far_transpose, half_turn
+from arena.games.board.grid import EMPTY, Grid, Stones
 from arena.games.game import Buffer, Symmetry, compiled
-from arena.games.jit.bits import Bits, lowest, random_bit, write_bits
+from arena.games.jit.bits import Bits, lowest, random_bit
 from arena.games.rng import Rng, below, mix
 from arena.games.specs import Option
 
@@ -105,9 +105,7 @@ class Go(Grid[Goban]):
             cell = lowest(doubtful)
             cells ^= 0 if self.outcome(state, cell)[0] else self.one << cell
             doubtful &= doubtful - 1
-        count = write_bits(cells, out, 0, 0)
-        for i in range(count):
-            out[i] = self.action_at(out[i])
+        count = self.write_cells(cells, out)
         out[count] = self.pass_action
         return count + 1
 
@@ -179,9 +177,7 @@ class Go(Grid[Goban]):
             out[i] = 1
 
     def symmetries(self) -> list[Symmetry]:
-        turns = np.rot90, half_turn, lambda cells: np.rot90(cells, 3)
-        mirrors = np.fliplr, np.flipud, np.transpose, far_transpose
-        return [self.symmetry(change) for change in (*turns, *mirrors)]
+        return self.all_symmetries()
 
     def action_name(self, action: int) -> str:
         row, column = divmod(action, self.columns)

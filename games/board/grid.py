@@ -85,7 +85,10 @@ class Grid(Game[Board]):
         return OVER if state.over else state.turn
 
     def legal(self, state: Board, out: Buffer) -> int:
-        count = write_bits(self.targets(state), out, 0, 0)
+        return self.write_cells(self.targets(state), out)
+
+    def write_cells(self, cells: int, out: Buffer) -> int:
+        count = write_bits(cells, out, 0, 0)
         for i in range(count):
             out[i] = self.action_at(out[i])
         return count
@@ -117,6 +120,12 @@ class Grid(Game[Board]):
         cells = turn(np.arange(self.rows * self.columns).reshape(self.rows, -1)).ravel().tolist()
         planes = [at + cell for at in range(0, self.observation_size, len(cells)) for cell in cells]
         return Symmetry(planes, [self.image(action, cells) for action in range(self.actions)])
+
+    def all_symmetries(self) -> list[Symmetry]:
+        turns: list[Any] = [np.fliplr, np.flipud, half_turn]
+        if self.rows == self.columns:
+            turns += [np.transpose, far_transpose, np.rot90, lambda cells: np.rot90(cells, 3)]
+        return [self.symmetry(turn) for turn in turns]
 
     def image(self, action: int, cells: list[int]) -> int:
         """What an action becomes when each cell goes where `cells` says."""

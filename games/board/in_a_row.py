@@ -5,12 +5,12 @@
 8  9 10 (11)
 """
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 
 from arena.games.board import diagram
-from arena.games.board.grid import Board, Grid, Stones, far_transpose, half_turn
+from arena.games.board.grid import Board, Grid, Stones
 from arena.games.errors import InputError
 from arena.games.game import Symmetry, compiled
 from arena.games.jit.bits import Bits
@@ -84,10 +84,7 @@ class TicTacToe(InARow[Stones]):
         self.place(state, self.bit_of(action))
 
     def symmetries(self) -> list[Symmetry]:
-        turns: list[Any] = [np.fliplr, np.flipud, half_turn]
-        if self.rows == self.columns:
-            turns += [np.transpose, far_transpose, np.rot90, lambda cells: np.rot90(cells, 3)]
-        return [self.symmetry(turn) for turn in turns]
+        return self.all_symmetries()
 
 
 @compiled

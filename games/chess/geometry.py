@@ -66,7 +66,3 @@ def action_of(origin: int, target: int, becomes: int, seat: int) -> int:
     else:
         way = STEPS.index(reach // distance)
     return 64 * plane_of(way, distance) + origin
-
-
-def square_name(square: int) -> str:
-    return f"{'abcdefgh'[square % 8]}{square // 8 + 1}"

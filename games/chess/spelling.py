@@ -3,6 +3,7 @@
 python-chess takes several hundred times as long to write a move as Arena takes to play one.
 """
 
+from arena.games.board import diagram
 from arena.games.chess.geometry import (
     FIRST_PROMOTION,
     KING,
@@ -10,7 +11,6 @@ from arena.games.chess.geometry import (
     LETTERS,
     PAWN,
     promotion,
-    square_name,
 )
 from arena.games.chess.movement import Men, Movement
 
@@ -54,4 +54,4 @@ def spelled(code: int) -> str:
         return ("O-O", "O-O-O")[kind - KING - 1] + mark
     origin = LETTERS[kind] * (kind != PAWN) + " abcdefgh"[file].strip() + str(rank or "")
     crown = f"={LETTERS[becomes]}" * bool(becomes)
-    return origin + "x" * takes + square_name(8 * row + column) + crown + mark
+    return origin + "x" * takes + diagram.square(row, column) + crown + mark

@@ -1,19 +1,23 @@
 """What games of moving about a map have in common."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from arena.games.game import Game
+from arena.games.specs import Option
 
 DIRECTIONS = "up", "down", "left", "right"
 ROCK = "#"
+UNDECIDED = -1
+"""A state's `intended` direction, unless chance has yet to say whether it slips."""
+Slip = Annotated[float, Option("The chance of going another way", 0, 0.75)]
 State = TypeVar("State")
 
 
 class Chart(Game[State]):
     """Cell `row * columns + column`. A state has the `cell` on which the player stands."""
 
-    seats = 1
+    seats, slip, ways = 1, 0.0, len(DIRECTIONS)
 
     def __init__(self, rows: Sequence[str]) -> None:
         self.terrain, self.columns = "".join(rows), len(rows[0])
@@ -33,6 +37,9 @@ class Chart(Game[State]):
     def beyond(self, cell: int, direction: int) -> int:
         """The same cell, if rock or the edge is in the way."""
         return self.neighbours[4 * cell + direction]
+
+    def probability(self, state: Any, action: int) -> float:
+        return 1 - self.slip if action == state.intended else self.slip / (self.ways - 1)
 
     def label(self, state: State, cell: int) -> str:
         return self.terrain[cell]

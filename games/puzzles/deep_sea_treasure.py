@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from arena.games.game import CHANCE, OVER, Buffer, compiled
-from arena.games.puzzles.chart import DIRECTIONS, ROCK, Chart
+from arena.games.puzzles.chart import DIRECTIONS, ROCK, UNDECIDED, Chart, Slip
 from arena.games.specs import Option
 
 _DEPTHS = 1, 2, 3, 4, 4, 4, 7, 7, 9, 10
@@ -14,7 +14,7 @@ _TREASURES = {
     "original": (1, 2, 3, 5, 8, 16, 24, 50, 74, 124),
     "convex": (0.7, 8.2, 11.5, 14.0, 15.1, 16.1, 19.6, 20.3, 22.4, 23.7),
 }
-_SIDE, _STEPS, _NONE = 11, 100, -1
+_SIDE, _STEPS = 11, 100
 
 
 @dataclass
@@ -23,8 +23,7 @@ class Dive:
     """Not a constant of the game, so that one compiled game serves every weighting."""
     cell: int = 0
     steps: int = 0
-    intended: int = _NONE
-    """The direction, while chance has yet to say whether it slips."""
+    intended: int = UNDECIDED
 
 
 @compiled
@@ -39,7 +38,7 @@ class DeepSeaTreasure(Chart[Dive]):
         self,
         *,
         map: Annotated[Literal["original", "convex"], Option("The treasures")] = "original",
-        slip: Annotated[float, Option("The chance of going another way", 0, 0.75)] = 0.0,
+        slip: Slip = 0.0,
         cost: Annotated[float, Option("Of a step, in the single return", 0, 1000)] = 1.0,
     ) -> None:
         floors = (*_DEPTHS, _SIDE)
@@ -56,7 +55,7 @@ class DeepSeaTreasure(Chart[Dive]):
     def player(self, state: Dive) -> int:
         if self.treasures[state.cell] or state.steps == _STEPS:
             return OVER
-        return 0 if state.intended == _NONE else CHANCE
+        return 0 if state.intended == UNDECIDED else CHANCE
 
     def timed_out(self, state: Dive) -> bool:
         return state.steps == _STEPS and not self.treasures[state.cell]
@@ -64,14 +63,11 @@ class DeepSeaTreasure(Chart[Dive]):
     def allows(self, state: Dive, action: int) -> bool:
         return True
 
-    def probability(self, state: Dive, action: int) -> float:
-        return 1 - self.slip if action == state.intended else self.slip / 3
-
     def apply(self, state: Dive, action: int) -> None:
-        if self.chance and state.intended == _NONE:
+        if self.chance and state.intended == UNDECIDED:
             state.intended = action
         else:
-            state.cell, state.intended = self.beyond(state.cell, action), _NONE
+            state.cell, state.intended = self.beyond(state.cell, action), UNDECIDED
             state.steps += 1
 
     def macro(self, state: Dive, index: int, step: int) -> int:

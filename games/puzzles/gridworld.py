@@ -7,14 +7,14 @@ from typing import Annotated, Any, NamedTuple
 
 from arena.games.errors import InputError, unknown
 from arena.games.game import CHANCE, OVER, Buffer, compiled
-from arena.games.puzzles.chart import DIRECTIONS, ROCK, Chart
+from arena.games.puzzles.chart import DIRECTIONS, ROCK, UNDECIDED, Chart, Slip
 from arena.games.rng import stir
 from arena.games.specs import Option, Spec
 
 FLOOR, START, GOAL, HOLE, CLIFF = ".", "S", "G", "H", "^"
 MAX_CELLS = 10_000
 _SPELLINGS = str.maketrans({"F": FLOOR, "C": CLIFF, "…": 3 * FLOOR})
-_LEFT, _NONE, _LARGEST = 2, -1, 10**9
+_LARGEST = 10**9
 
 
 class Map(NamedTuple):
@@ -47,8 +47,7 @@ MAPS = {
 class Walk:
     cell: int
     total: float = 0.0
-    intended: int = _NONE
-    """The direction, while chance has yet to say whether it slips."""
+    intended: int = UNDECIDED
 
 
 @compiled
@@ -65,7 +64,7 @@ class Gridworld(Chart[Walk]):
         goal: Annotated[float | None, Option("Added on reaching G", -_LARGEST, _LARGEST)] = None,
         hole: Annotated[float | None, Option("Added on reaching H", -_LARGEST, _LARGEST)] = None,
         cliff: Annotated[float, Option("Of a move onto ^, and so to S", -_LARGEST, 0)] = -100.0,
-        slip: Annotated[float, Option("The chance of going another way", 0, 0.75)] = 0.0,
+        slip: Slip = 0.0,
         limit: Annotated[int | None, Option("Moves in a game", 1, 500_000)] = None,
     ) -> None:
         """`map` is a name, or the drawing itself. The registry reads a file into that."""
@@ -75,7 +74,8 @@ class Gridworld(Chart[Walk]):
         )
         super().__init__(rows(chosen.drawing))
         prizes = {GOAL: chosen.goal, HOLE: chosen.hole}
-        self.home, self.is_row = self.terrain.index(START), len(self.terrain) == self.columns
+        self.home = self.terrain.index(START)
+        self.ways = 2 if len(self.terrain) == self.columns else 4
         self.payoffs = [
             float(cliff if kind == CLIFF else chosen.step + prizes.get(kind, 0))
             for kind in self.terrain
@@ -93,21 +93,18 @@ class Gridworld(Chart[Walk]):
     def player(self, state: Walk) -> int:
         if self.endings[state.cell]:
             return OVER
-        return 0 if state.intended == _NONE else CHANCE
+        return 0 if state.intended == UNDECIDED else CHANCE
 
     def allows(self, state: Walk, action: int) -> bool:
-        return action >= _LEFT or not self.is_row
-
-    def probability(self, state: Walk, action: int) -> float:
-        others = 1 if self.is_row else 3
-        return 1 - self.slip if action == state.intended else self.slip / others
+        """A single row has only left and right."""
+        return action >= self.actions - self.ways
 
     def apply(self, state: Walk, action: int) -> None:
-        if self.chance and state.intended == _NONE:
+        if self.chance and state.intended == UNDECIDED:
             state.intended = action
         else:
             reached = self.beyond(state.cell, action)
-            state.cell, state.intended = self.landings[reached], _NONE
+            state.cell, state.intended = self.landings[reached], UNDECIDED
             state.total += self.payoffs[reached]
 
     def returns(self, state: Walk, seat: int) -> float:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.games import controls
+from arena.games.board.diagram import framed
 from arena.games.controls import Bounds
 from arena.games.game import OVER, Buffer, Game
 from arena.games.position import observation
@@ -214,6 +215,4 @@ class Particles(Game[Plane]):
         return list(map("".join, cells))
 
     def text(self, state: Plane, seat: int) -> str:
-        lines = self.picture(state, seat, 13)
-        edge = "+" + "-" * len(lines[0]) + "+"
-        return "\n".join([edge, *(f"|{line}|" for line in lines), edge, self.caption(state, seat)])
+        return framed(self.picture(state, seat, 13), self.caption(state, seat))

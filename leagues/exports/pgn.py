@@ -7,9 +7,9 @@ from typing import TextIO
 from arena.games import centipawns
 from arena.games.chess.rules import START, Chess
 from arena.leagues.records import FINISHED, PLY_LIMIT
-from arena.leagues.review import own_game
 from arena.leagues.scoresheet import Note
 from arena.leagues.store import GameRecord, Settings
+from arena.leagues.stored_rules import own_game
 
 _RESULTS = {1: ("1-0", "White wins"), 0: ("1/2-1/2", "Draw"), -1: ("0-1", "Black wins")}
 _TERMINATIONS = {

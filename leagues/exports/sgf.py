@@ -6,8 +6,8 @@ from typing import TextIO
 from arena.agents.clock import TimeControl
 from arena.games.board.go import COLUMNS, Go
 from arena.leagues.records import FINISHED
-from arena.leagues.review import own_game
 from arena.leagues.store import GameRecord, Settings
+from arena.leagues.stored_rules import own_game
 
 
 def write_sgf(games: Iterable[GameRecord], settings: Settings, stream: TextIO) -> None:

@@ -114,6 +114,7 @@ class _Reader:
         """This and `_players` are by the text of a cell, for rows that need no second look."""
         self._skipped: list[Skipped] = []
         self._odd_numbers = 0
+        self._is_zero_a_draw = False
 
     def read(self, rows: "csv._reader") -> Imported:  # type: ignore[name-defined]
         (first, second, result), width = self._layout.columns, self._layout.width
@@ -167,13 +168,15 @@ class _Reader:
             return "it is unfinished"
         elif not is_name:
             self._results[result] = score
+            if layout.result_head == "return0" and _number(result) == 0:  # So is return_1, or not.
+                self._is_zero_a_draw = _number("".join(row[layout.columns[2] + 1 :][:1])) != 1
         for cell, name, key in zip(cells, names, folded, strict=True):
             self._players[cell] = self._names.setdefault(key, len(self._names))
             self._spellings += [name] * (len(self._spellings) < len(self._names))
         return self._players[cells[0]], self._players[cells[1]], score
 
     def _scores(self, results: np.ndarray) -> np.ndarray:
-        is_signed = self._layout.result_head == "return0" or _MINUS_ONE in results
+        is_signed = self._is_zero_a_draw or _MINUS_ONE in results
         if (is_signed and _HALF in results) or self._odd_numbers > 1 + len(results) / 20:
             raise InputError(
                 f"the results in {self._path} are on no one known scale; write them as 1, 0.5 and "

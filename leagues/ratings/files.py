@@ -13,6 +13,7 @@ from arena.games.rng import mix
 from arena.games.textfile import read_text
 from arena.leagues.imports import pgn, table
 from arena.leagues.imports.imported import Imported
+from arena.leagues.plan import own_anchors
 from arena.leagues.ratings.fronts import fronts, vectors
 from arena.leagues.ratings.results import Results, Run, Skipped, verify_anchors
 from arena.leagues.ratings.sprt import Sprt
@@ -29,8 +30,9 @@ def rate_files(paths: Sequence[Path], anchors: Mapping[str, float], request: Req
     if not paths:
         raise InputError("name at least one file of results, PGN or CSV")
     pool = _Pool()
-    pool.add_stored([path for path in paths if is_database(path)])
-    for path in {path.resolve(): path for path in paths if not is_database(path)}.values():
+    distinct = {path.resolve(): path for path in paths}.values()
+    pool.add_stored([path for path in distinct if is_database(path)])
+    for path in (path for path in distinct if not is_database(path)):
         pool.add_imported(path)
     notices = pool.notices + _skip_notices(pool.skipped)
     if not pool.names:
@@ -40,8 +42,10 @@ def rate_files(paths: Sequence[Path], anchors: Mapping[str, float], request: Req
     if request.sprt and len(run.names) != 2:
         raise InputError(f"sprt compares two entrants, not {len(run.names):,}")
     sprt = Sprt(*request.sprt) if request.sprt else run.sprt
+    if request.sprt_model and not sprt:
+        raise InputError("sprt_model needs --sprt")
     run = replace(run, sprt=sprt, sprt_model=request.sprt_model or run.sprt_model)
-    results = rate(run, join(pool.parts), anchors, with_equilibria=True)
+    results = rate(run, join(pool.parts), anchors or pool.usual_anchors(), with_equilibria=True)
     skipped = pool.skipped if pool.imported else None
     return replace(results, notices=notices + results.notices, skipped=skipped)
 
@@ -65,6 +69,9 @@ class _Pool:
         kinds = " and ".join(sorted(self.imported))
         return Run(kinds, list(self.names), [0, 1], deterministic="PGN" in self.imported)
 
+    def usual_anchors(self) -> dict[str, float]:
+        return own_anchors(self._settings) if self._settings else {}
+
     def add_stored(self, paths: Sequence[Path]) -> None:
         known: dict[str, StoredEntrant] = {}
         parts = []
@@ -80,6 +87,8 @@ class _Pool:
             first = self._settings = self._settings or settings
             if (settings.game, settings.teams) != (first.game, first.teams):
                 raise InputError(f"{path} holds games of {settings.game}, not {first.game}")
+            if settings.rules != first.rules:
+                raise InputError(f"{path} has rules {settings.rules}, not {first.rules}")
             for entrant in entrants:
                 if known.setdefault(entrant.name, entrant)[2:] != entrant[2:]:
                     raise InputError(

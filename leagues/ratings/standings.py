@@ -57,7 +57,7 @@ def rate(
 ) -> Results:
     names, count = run.names, len(run.names)
     fit, totals, rounds, fresh = analysed(run, outcomes, anchors)
-    standings = _standings(run, fit, totals)
+    standings = by_entrant(run, fit, totals)
     merits = [
         (-(r.hypervolume or 0), -r.mean_return * run.scored, -round(r.elo, 6)) for r in standings
     ]
@@ -87,12 +87,17 @@ def rate(
     return _beyond_elo(results, fit.points[cells], fit.games[cells], (distinct + distinct.T)[cells])
 
 
+def filled_scores(points: Floats, games: Floats, elo: Floats) -> Floats:
+    """Of each against each. For two that never met, their ratings stand in."""
+    expected = special.expit((elo[:, None] - elo) / bradley_terry.ELO)
+    return np.where(games > 0, points / games.clip(1), expected)
+
+
 def _beyond_elo(results: Results, points: Floats, games: Floats, distinct: Floats) -> Results:
-    """The tables follow the standings. For two that never met, their ratings stand in."""
+    """The tables follow the standings."""
     names = [row.name for row in results.standings]
     elo = np.array([row.elo for row in results.standings])
-    expected = special.expit((elo[:, None] - elo) / bradley_terry.ELO)
-    scores = np.where(games > 0, points / games.clip(1), expected)
+    scores = filled_scores(points, games, elo)
     if chain := equilibria.cycle(scores, distinct, elo):
         links = zip(chain, [*chain[1:], chain[0]], strict=True)
         told = ", ".join(f"{names[i]} beats {names[j]} ({scores[i, j]:.0%})" for i, j in links)
@@ -107,7 +112,7 @@ def _beyond_elo(results: Results, points: Floats, games: Floats, distinct: Float
     return replace(results, equilibria=Equilibria(*(column.tolist() for column in columns)))
 
 
-def _standings(run: Run, fit: bradley_terry.Fit, totals: Totals) -> list[Standing]:
+def by_entrant(run: Run, fit: bradley_terry.Fit, totals: Totals) -> list[Standing]:
     """By entrants' numbers."""
     shares = fit.points.sum(axis=1) / np.maximum(fit.games.sum(axis=1), 1)
     means, margins = totals.means, totals.margins(run.deterministic)

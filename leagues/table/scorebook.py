@@ -94,6 +94,8 @@ class Scorebook:
         if store.has_games():
             old = store.settings()
             verify_tournament(old)
+            if old.sprt:
+                raise InputError(f"{self.path} holds a test of two entrants; choose another --out")
             for name in ("game", "rules"):
                 if (was := getattr(old, name)) != (now := getattr(self._settings, name)):
                     raise InputError(

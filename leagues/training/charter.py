@@ -13,7 +13,7 @@ from arena.agents.registry import Entrant, Recipe, find_entrants, find_learner
 from arena.games import specs
 from arena.games.errors import InputError, unknown
 from arena.games.game import Game
-from arena.games.process import require_memory
+from arena.games.memory import require_memory
 from arena.games.registry import GameSource, find_game
 from arena.games.specs import Option
 from arena.leagues.training.ladder import default_anchors
@@ -33,7 +33,7 @@ class TrainingRequest:
     minutes: Annotated[float | None, Option("", 0.0001, 10**6)] = None
     seed: Annotated[int | None, Option("", 0, 2**63 - 1)] = None
     league: str | None = None
-    device: Device = "auto"
+    device: Device | None = None
     members: list[str] | None = None
     anchors: list[str] | None = None
     every: Annotated[int | None, Option("", 1, 10**15)] = None
@@ -88,7 +88,7 @@ def draw_up(
     if not 1 <= len(learners) <= MAX_LEARNERS:
         raise InputError(f"a league takes 1 to {MAX_LEARNERS} learners, not {len(learners)}")
     source = find_game(game_spec)
-    game, seed = source.build(), setting("seed", 0)
+    game, seed, device = source.build(), setting("seed", 0), setting("device", "auto")
     recipes = [find_learner(text, source, game) for text in learners]
     members = find_entrants(setting("members", []), source, game)
     is_lone = len(recipes) == 1 and not members
@@ -107,8 +107,8 @@ def draw_up(
     with source.blamed():
         if old:
             recipes = [find_learner(text, source, game) for text in old.resolved]
-        recipes = [recipe.resolved(game, asked.device) for recipe in recipes]
-        trainees = _trainees(recipes, STRATEGIES[facts["league"]].roles, game, seed, asked.device)
+        recipes = [recipe.resolved(game, device) for recipe in recipes]
+        trainees = _trainees(recipes, STRATEGIES[facts["league"]].roles, game, seed, device)
         paces = [trainee.learner.pace for trainee in trainees]
         require_memory(sum(pace.memory for pace in paces), f"a league of {len(paces)} learners")
         is_rated = paces[0].snapshot or not is_lone or facts["league"] != "self"
@@ -128,12 +128,9 @@ def draw_up(
         raise InputError(f"the pool must hold {2 * len(trainees)}: each learner's newest and best")
     _verify_names(members, anchors, trainees)
     resolved = old.resolved if old else [recipe.full_spec for recipe in recipes]
-    length: dict[str, Any] = {
-        "steps": asked.steps,
-        "minutes": asked.minutes,
-        "device": asked.device,
-    }
-    run = RunSettings(game_spec=source.spec, resolved=resolved, **facts | length)
+    length = old if old and not (asked.steps or asked.minutes) else asked
+    facts |= {"steps": length.steps, "minutes": length.minutes, "device": device}
+    run = RunSettings(game_spec=source.spec, resolved=resolved, **facts)
     return Charter(source, game, run, trainees, members, anchors)
 
 

@@ -1,8 +1,8 @@
 """Rates a league's snapshots on fresh games, in an ordinary results file, beside its anchors."""
 
-import contextlib
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,17 +14,19 @@ from arena.agents.registry import Entrant
 from arena.games.belief import samples_itself
 from arena.games.game import Game
 from arena.games.registry import GameSource
+from arena.games.rng import mix
+from arena.games.servants import CLUSTER, Here
 from arena.leagues.plan import LEAGUE_FORMAT, conditions_of, enrol, new_settings
 from arena.leagues.ratings.comparisons import Floats, by_side, worst_returns
 from arena.leagues.ratings.results import Run, Standing
-from arena.leagues.ratings.standings import rate
-from arena.leagues.records import blank_outcomes, join, outcomes_of
-from arena.leagues.referee import Referee
+from arena.leagues.ratings.standings import analysed, by_entrant, filled_scores
+from arena.leagues.records import blank_outcomes, join, outcomes_of, take
 from arena.leagues.request import Request
 from arena.leagues.schedule import Field, Schedule
 from arena.leagues.store import Store, StoredEntrant
+from arena.leagues.workers import Brief, Workers
 
-_BUDGETS = 10, 100, 1000
+_BUDGETS, _MOST_WORKERS = (10, 100, 1000), 32
 _PLIES_A_GAME = {True: 3_000_000, False: 60_000}
 """What an anchor's playouts may cost, in a compiled game and otherwise: some 50 ms."""
 _TREE_PLIES = 30
@@ -54,7 +56,9 @@ class Ladder:
         self, path: Path, source: GameSource, game: Game[Any], run: RunSettings, zero: str
     ) -> None:
         """The entrant named `zero` is held at 0 Elo."""
-        self._path, self._game, self._zero = path, game, zero
+        self._path, self._game, self._zero, self._site = path, game, zero, CLUSTER.get() or Here()
+        self._source = source if self._site.is_foreign else replace(source, build=lambda: game)
+        self._workers: Workers | None = None
         request = Request(games=run.rating_games, seed=run.seed, format=LEAGUE_FORMAT)
         self._settings = new_settings(source, game, request, None, [zero])
         self._entrants: list[StoredEntrant] = []
@@ -69,8 +73,11 @@ class Ladder:
     def warm_up(self, fixed: Sequence[Entrant]) -> None:
         """Compile, and refuse a member that has changed since its games were stored."""
         enrol(self._entrants, fixed)
-        with contextlib.closing(self._referee(dict(enumerate(fixed)))) as referee:
-            referee.warm_up()
+        self._seated(dict(enumerate(fixed))).wait_until_ready()
+
+    def close(self) -> None:
+        if self._workers:
+            self._workers.__exit__()
 
     def play(self, bouts: Sequence[Bout], find: Callable[[str], Entrant]) -> None:
         """Play and store what is missing of these, and rate everyone anew."""
@@ -78,18 +85,24 @@ class Ladder:
         self._entrants = enrol(self._entrants, entrants)
         numbers = {entrant.name: number for number, entrant in enumerate(self._entrants)}
         parts, done = [], len(self._outcomes.seed)
+        asked = [mix(bout.seed, np.arange(bout.games)) for bout in bouts]
+        known = take(self._outcomes, np.flatnonzero(np.isin(self._outcomes.seed, np.hstack(asked))))
         for names, games, seed in bouts:
             field = Field(self._game.team_of, {numbers[name]: name for name in names}, seed)
             schedule = Schedule.gauntlet(field, games)
-            if len(rounds := schedule.missing(self._outcomes)):
+            if len(rounds := schedule.missing(known)):
                 ids = done + 1 + np.arange(len(rounds) * schedule.size)
                 parts.append(schedule.fixtures(rounds, ids))
                 done += len(ids)
         if not parts:
             return
         fixtures, playing = join(parts), {numbers[entrant.name]: entrant for entrant in entrants}
-        with contextlib.closing(self._referee(playing)) as referee:
-            records = referee.play(fixtures)
+        workers = self._seated(playing)
+        shares = np.array_split(np.arange(len(fixtures.id)), min(len(workers), len(fixtures.id)))
+        reports = workers.play(take(fixtures, rows) for rows in shares)
+        records = join(
+            [report.records for report in sorted(reports, key=lambda r: r.fixtures.id[0])]
+        )
         with Store(self._path, create=True) as store:
             store.begin(self._settings, self._entrants)
             store.add(fixtures, records)
@@ -98,12 +111,10 @@ class Ladder:
 
     def tables(self, names: Sequence[str]) -> tuple[Floats, Floats]:
         """`Field.scores` and `Field.payoffs` for these entrants."""
-        ranks = {name: rank for rank, name in enumerate(self.standings)}
-        cells = np.ix_(*[[ranks[name] for name in names]] * 2)
-        points, games = (np.array(table)[cells] for table in vars(self._cross_table).values())
-        elo = np.array([self.standings[name].elo for name in names])
-        predicted = 1 / (1 + 10 ** ((elo - elo[:, None]) / 400))
-        scores = np.where(games > 0, points / games.clip(1), predicted)
+        numbers = {entrant.name: number for number, entrant in enumerate(self._entrants)}
+        chosen = [numbers[name] for name in names]
+        fit, cells = self._fitted, np.ix_(chosen, chosen)
+        scores = filled_scores(fit.points[cells], fit.games[cells], fit.ratings[chosen])
         by_margin = self._game.scored and self._game.sides == 2
         return scores, self._leads(names) if by_margin else scores - scores.T
 
@@ -116,11 +127,15 @@ class Ladder:
         leads: Floats = (totals - totals.T) / (games + games.T).clip(1) / 2
         return leads[np.ix_(*[[known.index(name) for name in names]] * 2)]
 
-    def _referee(self, entrants: dict[int, Entrant]) -> Referee:
-        return Referee(self._game, entrants, conditions_of(self._settings))
+    def _seated(self, entrants: dict[int, Entrant]) -> Workers:
+        if self._workers:
+            self._workers.seat(entrants)
+        else:
+            brief = Brief(self._source, entrants, conditions_of(self._settings))
+            self._workers = Workers(self._site, _MOST_WORKERS, brief).__enter__()
+        return self._workers
 
     def _fit(self) -> None:
         run = Run.of(self._settings, [entrant.name for entrant in self._entrants], Counter())
-        results = rate(run, self._outcomes, {self._zero: 0})
-        self.standings = {row.name: row for row in results.standings}
-        self._cross_table = results.cross_table
+        self._fitted, totals, *_ = analysed(run, self._outcomes, {self._zero: 0})
+        self.standings = {row.name: row for row in by_entrant(run, self._fitted, totals)}

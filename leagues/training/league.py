@@ -4,6 +4,7 @@ A snapshot is first entered in the checkpoint, and only then written and rated. 
 between, `settle` does the rest from the same weights, so no snapshot ever changes.
 """
 
+import contextlib
 import itertools
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -14,8 +15,9 @@ import numpy as np
 from arena.agents import checkpoints, trained
 from arena.agents.checkpoints import CHECKPOINT, RATINGS, RESULTS
 from arena.agents.learner import Arrays, Opponent, is_finished, is_solver
+from arena.agents.mixture import parts_of
 from arena.agents.registry import Entrant, trained_entrant
-from arena.games.errors import InputError
+from arena.games.errors import InputError, RunError
 from arena.games.rng import mix
 from arena.leagues.training import matchmaking, pool
 from arena.leagues.training.charter import Charter
@@ -66,15 +68,20 @@ class League:
         for trainee in self.trainees:
             learner = trainee.learner
             opponents = [
-                Opponent(self._find(n).agent, share) for n, share in trainee.shares.items()
+                Opponent(agent, share * part)  # A mixture would draw anew at each move.
+                for name, share in trainee.shares.items()
+                for agent, part in parts_of(self._find(name).agent)
             ]
             own_goal = (goal - trainee.born) * period(learner.pace) // unit
             learner.train(max(0, own_goal - learner.steps), opponents)
         self.steps = self.trainees[0].learner.steps if self.is_solved else goal
 
     def close(self) -> None:
-        for trainee in self.trainees:
-            trainee.learner.train(0)  # It dismisses its opponents, which may be processes.
+        if self.run.every:
+            self._ladder.close()
+        with contextlib.suppress(RunError):  # Its workers may be what has failed.
+            for trainee in self.trainees:
+                trainee.learner.train(0)  # It dismisses its opponents, which may be processes.
 
     def freeze(self) -> None:
         """Enter a snapshot of each learner. Save, and then `settle`."""

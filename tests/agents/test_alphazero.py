@@ -14,7 +14,7 @@ import arena
 from arena.agents.checkpoints import CHECKPOINT, snapshot_numbers
 from harness import BOTS, GAMES, after, contents, launch, load_game, run, stored, wait_for
 
-SMALL = "alphazero:games=16,lanes=2,sims=8,batch=64,width=16,replay=1"
+SMALL = "alphazero:games=16,lanes=2,sims=8,batch=64,width=16,replay_memory=1"
 QUICK = {"anchors": ["random"], "rating_games": 8}
 RACE = f"{GAMES}:SeenRace"
 
@@ -180,7 +180,7 @@ def test_without_torch_the_message_says_what_to_install():
     [
         ("kuhn_poker", "alphazero", "has hidden information; try cfr, dqn, reinforce"),
         (f"{GAMES}:Race", "alphazero", "does not define `observe`"),
-        (RACE, "alphazero:net=conv", "needs a board"),
+        (RACE, "alphazero:net=conv", "net=conv cannot read"),
         (RACE, "alphazero:simz=3", "did you mean 'sims'"),
         (RACE, "alphazero:games=60000,sims=100000", "past the limit"),
     ],

@@ -17,9 +17,9 @@ from arena.games.batch import Batch
 from harness import GAMES, WORLDS, contents, launch, load_game, run, stored, trained_agent, wait_for
 
 QUICK = {"anchors": ["random"], "rating_games": 4}
-TINY = "dqn:width=16,games=8,plies=4,batch=32,replay=300,warmup=50,reuse=2"
+TINY = "dqn:width=16,games=8,rollout=4,batch=32,replay=300,warmup=50,reuse=2"
 EXPLORING = {"epsilon": 1.0, "width": 32, "discount": 0.8, "replay": 8192, "steady": 300}
-EXPLORING |= {"reuse": 16.0, "rate": 0.003, "plies": 8}
+EXPLORING |= {"reuse": 16.0, "rate": 0.003, "rollout": 8}
 
 
 def trained(spec, steps, seed=0, **options):
@@ -59,18 +59,18 @@ def test_a_ply_limit_is_not_taken_for_the_end():
 
 
 def test_an_environments_time_limit_bootstraps_from_its_last_observation_and_mask():
-    replay = trained("gym/Taxi-v4:max_episode_steps=3", 3, games=1, plies=3)._replay
-    env, replayed = load_game("gym/Taxi-v4"), trained("gym/Taxi-v4", 4, games=1, plies=4)._replay
+    replay = trained("gym/Taxi-v4:max_episode_steps=3", 3, games=1, rollout=3)._replay
+    env, replayed = load_game("gym/Taxi-v4"), trained("gym/Taxi-v4", 4, games=1, rollout=4)._replay
     assert replay.next[:4].tolist() == [1, 2, 3, NONE] and replay.ring.masks[3].sum() < env.actions
     for name in ("frames", "masks"):
         assert (getattr(replay.ring, name)[:4] == getattr(replayed.ring, name)[:4]).all()
-    fallen = trained("gym/CartPole-v1", 100, games=1, plies=100)._replay
+    fallen = trained("gym/CartPole-v1", 100, games=1, rollout=100)._replay
     assert (fallen.next == ENDED).sum() >= 2 and (fallen.next[:100] == NONE).sum() <= 1
 
 
 def test_double_q_removes_the_overestimate():
     """Going on is worth -0.1. It is read before each copy, when the nets' errors differ most."""
-    options = {"norm": False, "width": 8, "games": 16, "plies": 1, "replay": 32, "warmup": 0}
+    options = {"norm": False, "width": 8, "games": 16, "rollout": 1, "replay": 32, "warmup": 0}
     options |= {"epsilon": 1.0, "nstep": 1, "batch": 32, "reuse": 8.0, "target": 160, "rate": 0.06}
 
     def estimate(double):

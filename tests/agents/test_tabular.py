@@ -223,6 +223,7 @@ def test_an_opponents_forfeit_teaches_nothing():
         ("gym/ALE/Pong-v5", "dyna_q", "too large for a table; try dqn"),
         ("gym/Pendulum-v1", "q_learning", "continuous actions; try sac, ppo$"),
         ("gym/FrozenLake-v1", "policy_iteration", "try dqn, ppo, q_learning$"),
+        ("gym/Taxi-v4", "value_iteration", "starts at random.* q_learning$"),
         ("kuhn_poker", "td", "hidden information; try cfr, dqn"),
         ("tic_tac_toe", "q_learning:memory=1", "table of memory=1 holds"),
         ("gridworld", "td:nstep=2,trace=0.5", "not both"),

@@ -13,6 +13,7 @@ from arena.agents.learners.on_policy.lessons import Categorical, Gaussian, Lesso
 from arena.agents.learners.on_policy.sequential import improve_in_turn
 from arena.agents.learners.on_policy.settings import LEARNERS
 from arena.agents.learners.rollouts import ENDED, NONE
+from arena.games import servants
 from harness import WORLDS, load_game
 
 
@@ -23,7 +24,7 @@ def learner(kind, spec, seed=0, **options):
 
 def courses(trained):
     """A round's lessons, by actor."""
-    [crop] = trained._lanes.call_all("play", None, 0, np.random.default_rng(0))
+    [crop] = servants.call(trained._lanes, "play", None, 0, np.random.default_rng(0))
     actors, (choices, verdicts) = trained._trainer.actors, crop[:2]
     whole = Lessons.of(choices, verdicts.advantages, torch.device("cpu"))
     roles = np.where(verdicts.gaps != NONE, actors.role_of(choices.seats), NONE)

@@ -176,3 +176,19 @@ def test_importing_and_help_load_nothing_heavy():
     script = "import sys, arena.cli.main; print({'numpy', 'numba', 'rich'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
     assert all(getattr(arena, name) is not None for name in arena.__all__)
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("tour", ["tournament"]),
+        ("tournament --cl", ["--cluster"]),
+        ("play oth", ["othello"]),
+        ("tournament hex random is", ["ismcts"]),
+        ("train hex td", ["td3", "td", "tdleaf"]),
+    ],
+)
+def test_the_shell_completes(typed, offered):
+    words = {"COMP_WORDS": f"arena {typed}", "COMP_CWORD": str(len(typed.split()))}
+    found = run(env=os.environ | words | {"_ARENA_COMPLETE": "complete_bash"})
+    assert found.stdout.split() == offered

@@ -40,3 +40,9 @@ def test_the_given_agent_is_the_opponent_and_an_illegal_move_loses():
     env.step(0)
     _, reward, done, _, info = env.step(0)
     assert (reward, done, info["illegal"]) == (-1, True, True)
+
+
+def test_a_games_own_time_limit_is_a_truncation():
+    env = arena.to_gymnasium("spread", "random")
+    env.reset(seed=0)
+    assert [env.step(0)[2:4] for _ in range(25)][-2:] == [(False, False), (False, True)]

@@ -42,7 +42,7 @@ def test_actions_stick_by_default():
 def test_each_frame_is_stored_once_and_the_stacks_come_back_whole():
     game = load_game(SHORT)
     assert 10**6 * entry_bytes(game, 0) < 7.2e9
-    learner = Dqn(games=2, plies=150, replay=1000).resolved(game, "cpu").learner(game, 0, "cpu")
+    learner = Dqn(games=2, rollout=150, replay=1000).resolved(game, "cpu").learner(game, 0, "cpu")
     seen, evaluate = [], learner._actor.net.evaluate
     learner._actor.net.evaluate = lambda *inputs: seen.append(inputs[0]) or evaluate(*inputs)
     learner.train(600)
@@ -54,7 +54,7 @@ def test_each_frame_is_stored_once_and_the_stacks_come_back_whole():
 
 def test_a_run_goes_on_exactly():
     game = "gym/ALE/Pong-v5:max_num_frames_per_episode=150"
-    learner = "dqn:games=2,plies=8,replay=100,warmup=32,batch=8,reuse=0.5,width=16"
+    learner = "dqn:games=2,rollout=8,replay=100,warmup=32,batch=8,reuse=0.5,width=16"
     arena.train(game, learner, out="whole", steps=128, rating_games=2)
     for steps in (96, 128):
         arena.train(game, learner, out="parts", steps=steps, rating_games=2)

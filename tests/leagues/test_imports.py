@@ -240,3 +240,9 @@ def test_real_files_load_and_the_sinquefield_cup_has_its_published_points(refere
     published = re.findall(r"^ +\d+ +(\D+?) +\d{4} .* 9 +(\d\.\d) ", table, re.M)
     found = points(arena.ratings(reference_data / "pgn/sinqcup21.pgn"))
     assert found == {name: float(score) for name, score in published} and len(found) == 10
+
+
+@pytest.mark.parametrize(("other", "points"), [(1, 1), (0, 1.5)])
+def test_an_exported_zero_is_a_loss_or_a_draw_by_the_other_return(other, points):
+    Path("games.csv").write_text(f"player_0,player_1,return_0,return_1\na,b,0,{other}\na,b,1,0\n")
+    assert {row.name: row.points for row in arena.ratings("games.csv").standings}["a"] == points

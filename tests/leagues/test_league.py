@@ -16,7 +16,7 @@ from arena.games.batch import Batch
 from arena.leagues.training import charter, matchmaking
 from arena.leagues.training.ladder import Ladder
 from arena.leagues.training.matchmaking import STRATEGIES, Field
-from harness import COMMAND, GAMES, load_game, run, stored, trained_agent
+from harness import COMMAND, GAMES, ROOT, contents, load_game, run, stored, trained_agent
 
 RPS = "openspiel/matrix_rps"
 RACE = f"{GAMES}:SeenRace"
@@ -261,3 +261,20 @@ def test_a_mixture_plays_one_snapshot_a_game_and_has_its_exact_exploitability():
     assert mean_return("0+2") == pytest.approx(mean_return(2) / 2, abs=0.04)
     with pytest.raises(arena.InputError, match="a mixture is written as"):
         arena.analyse(spec, "run:snapshot=0+best")
+
+
+def test_a_users_learner_learns_and_resumes():
+    spec, quick = f"{ROOT}/examples/my_learner.py:Tally", {"anchors": ["random"], "every": 1500}
+    done = arena.train("tic_tac_toe", spec, out="whole", steps=3000, **quick)
+    assert done.snapshots[-1].low > 50
+    for steps in (700, 3000):
+        arena.train("tic_tac_toe", spec, out="parts", steps=steps, **quick)
+    assert contents("whole") == contents("parts") and arena.resume("parts").steps == 3000
+    with pytest.raises(arena.InputError, match="must define refusal, resolved, learner"):
+        arena.train("tic_tac_toe", f"{ROOT}/examples/my_bot.py:Careful", out="other")
+
+
+def test_a_length_that_is_left_out_is_the_stored_one():
+    arena.train("tic_tac_toe", "sarsa", out="run", steps=300, anchors=["random"])
+    assert arena.train("tic_tac_toe", "sarsa", out="run").steps == 300
+    assert arena.ratings("run").standings[-1].elo <= 0 == arena.resume("run").anchors["random"]

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import arena
-from arena.api.tables import Archive, open_table
+from arena.api.reviews import Archive
+from arena.api.tables import open_table
 from arena.games.registry import GAMES
 from arena.terminal.client.pickers import GamePicker, RecordPicker
 from arena.terminal.client.playing import PlayApp
@@ -151,7 +152,7 @@ def test_every_game_fits_the_smallest_screen(game, ascii_only):
     with open_table(game, ["human"] * arena.load_game(game).seats, out="games.db") as table:
         table.prepare = lambda: None
         app = PlayApp(table, ascii_only)
-        app._unveiled = table.mover
+        app._unveiled = table.names[table.mover]
         drive(app, script)
 
 
@@ -196,3 +197,14 @@ def test_replay_steps_and_marks_the_blunder():
 
     assert drive(RecordPicker(archive), pick) == 2
     assert drive(ReplayApp(archive, 2), script) is True
+
+
+def test_a_rematch_waits_for_the_other_person():
+    async def script(pilot, app):
+        for line in ("pass", "bet", "pass", "rematch"):
+            if app.is_veiled:
+                await pilot.press("enter")
+            await enter(pilot, line)
+        assert "Hand over to Bo" in screen(app) and "Chance" not in screen(app)
+
+    at_table("kuhn_poker", ["human:name=Ada", "human:name=Bo"], script)

@@ -82,7 +82,9 @@ class Guided(SearchSettings, Agent):
 
     @property
     def simulations(self) -> int | None:
-        return _DEFAULT_SIMS if self.sims is None and not self.seconds else self.sims
+        """Sequential halving must know them beforehand, so there time can only cut it short."""
+        is_open = self.seconds and self.root == "puct"
+        return _DEFAULT_SIMS if self.sims is None and not is_open else self.sims
 
     def clocked(self) -> Agent:
         return replace(self, seconds=self.seconds or LONGEST)

@@ -4,6 +4,7 @@ All that is random follows from the seed and the step, and threads share nothing
 """
 
 import copy
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -13,18 +14,28 @@ import numpy as np
 import torch
 
 from arena.agents.agent import Agent
-from arena.agents.learner import Arrays, DivergedError, Opponent, Pace, grouped, prefixed
-from arena.agents.learners.alphazero.agent import Guided, new_searcher
+from arena.agents.learner import (
+    Arrays,
+    DivergedError,
+    Opponent,
+    Pace,
+    grouped,
+    prefixed,
+)
+from arena.agents.learners.alphazero.agent import Guided
 from arena.agents.learners.alphazero.replay import Replay
 from arena.agents.learners.alphazero.selfplay import Lane
 from arena.agents.learners.alphazero.settings import AlphaZero
 from arena.agents.learners.alphazero.trainer import Trainer
+from arena.agents.learners.lanes import differ, lanes_state, restore_lanes
 from arena.agents.nets import blueprint, devices
 from arena.agents.nets.optimiser import no_denormals
 from arena.agents.nets.policy_value import new_net
+from arena.games import servants
 from arena.games.game import Game
 from arena.games.process import cores
 from arena.games.rng import mix
+from arena.games.servants import CLUSTER, Here
 
 _ABSURD_LOSS = 1e4
 
@@ -37,34 +48,50 @@ class AlphaZeroLearner:
         net = new_net(settings.blueprint(game, seen), seed, device)
         net.input_scale[: game.observation_size] = torch.from_numpy(1 / seen.sizes)
         self._actor, self._trainer = copy.deepcopy(net), Trainer(settings, net)
-        self._replay = Replay(game, settings.replay, device)
+        self._replay = Replay(
+            game, settings.replay_memory, float(abs(seen.observations).max()), device
+        )
         guide = settings.guide(game, seen.branching, settings.sims, noisy=True)
-        self._lanes = [
-            Lane(settings, new_searcher(game, settings.games, guide, self._actor), lane_seed, i)
-            for i, lane_seed in enumerate(mix(seed, np.arange(settings.lanes)).tolist())
-        ]
         # A GPU takes one thing at a time, and so do the rules of other libraries' games.
         parallel = device == "cpu" and (game.compiled or settings.lanes == 1)
         threads = min(cores(), settings.lanes + 1) if parallel else 1
-        self._threads = devices.helper("lane", threads)
+        self._threads, cluster = devices.helper("lane", threads), CLUSTER.get()
+        sources: tuple[Any, Any] = (lambda: game), (lambda: self._actor)
+        if cluster:
+            sources = game.rebuild, functools.partial(new_net, net.plan, seed, "cpu")
+        site, self._is_remote = cluster or Here(self._threads), cluster is not None
+        self._lanes = [
+            site.hire(Lane, settings, guide, *sources, lane_seed, i)
+            for i, lane_seed in enumerate(mix(seed, np.arange(settings.lanes)).tolist())
+        ]
+        self._opponents: Sequence[Opponent] = ()
+        self._simulations = 0
         self._fresh, self._losses = 0, (math.nan, math.nan)
         self.steps = 0
         rated = round(settings.games * settings.lanes * 4 / max(seen.length, 20))
-        self.pace = Pace(500, 20, min(max(rated, 32), 256), {"sims": "16"})
+        self.pace = Pace(
+            500, 20, min(max(rated, 32), 256), {"sims": "16"}, settings.replay_memory << 20
+        )
         if device == "cuda":  # Steps are far quicker there, but the anchors still use the CPU.
             self.pace = self.pace._replace(snapshot=100, options={"sims": "16", "device": device})
 
     def train(self, steps: int, opponents: Sequence[Opponent] = ()) -> None:
         with devices.threads(1):
-            for lane in self._lanes if steps == 0 else ():
-                lane.warm_up(opponents)
+            if differ(opponents, self._opponents):
+                self._opponents = list(opponents)
+                servants.tell(self._lanes, "meet", opponents)
+            for lanes in (self._lanes[:1], self._lanes[1:]) if steps == 0 else ():
+                servants.call(lanes, "warm_up")  # The first compiles for all.
             for _ in range(steps):
-                self._step(opponents)
+                self._step()
 
-    def _step(self, opponents: Sequence[Opponent]) -> None:
+    def _step(self) -> None:
         fitting = self._threads.submit(self._fit)
-        playing = [self._threads.submit(lane.play, self.steps, opponents) for lane in self._lanes]
-        lessons = [lane.result() for lane in playing]
+        weights = self._actor.weights() if self._is_remote else None
+        lessons, simulations = zip(
+            *servants.call(self._lanes, "play", weights, self.steps), strict=True
+        )
+        self._simulations += sum(simulations)
         fitting.result()
         self._actor.follow(self._trainer.mean)
         for some in lessons:
@@ -82,10 +109,7 @@ class AlphaZeroLearner:
             raise DivergedError(self.steps + 1, sum(self._losses))
 
     def progress(self) -> Mapping[str, float]:
-        counts = {
-            "positions": self._replay.added,
-            "simulations": sum(lane.simulations for lane in self._lanes),
-        }
+        counts = {"positions": self._replay.added, "simulations": self._simulations}
         losses = dict(zip(("policy_loss", "value_loss"), self._losses, strict=True))
         return {name: loss for name, loss in losses.items() if not math.isnan(loss)} | counts
 
@@ -100,9 +124,7 @@ class AlphaZeroLearner:
         state = {"fresh": np.array(self._fresh), "losses": np.array(self._losses)}
         state |= prefixed("trainer", self._trainer.state())
         state |= prefixed("replay", self._replay.state())
-        for number, lane in enumerate(self._lanes):
-            state |= prefixed(f"lane{number}", lane.state())
-        return state
+        return state | lanes_state(self._lanes) | {"simulations": np.array(self._simulations)}
 
     def restore(self, steps: int, state: Arrays) -> None:
         parts = grouped(state)
@@ -111,5 +133,5 @@ class AlphaZeroLearner:
         self._trainer.restore(parts["trainer"])
         self._actor.follow(self._trainer.mean)
         self._replay.restore(parts["replay"])
-        for number, lane in enumerate(self._lanes):
-            lane.restore(parts[f"lane{number}"])
+        self._simulations = int(state["simulations"])
+        restore_lanes(self._lanes, state)

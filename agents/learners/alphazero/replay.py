@@ -10,21 +10,25 @@ from arena.agents.learners.alphazero.selfplay import Lessons
 from arena.games.contract import checked_symmetries
 from arena.games.game import Game
 
+_LARGEST_HALF = 256
+"""Good play may see far larger numbers, and 16 bits end at 65,504."""
 _LEAST_WINDOW = 20_000
 _WINDOW_SHARE = 0.3
 """Of all lessons so far, the newest share is used. Early ones go stale quickly."""
 
 
 class Replay:
-    def __init__(self, game: Game[Any], megabytes: int, device: str) -> None:
+    def __init__(self, game: Game[Any], megabytes: int, largest: float, device: str) -> None:
+        """`largest` is of the numbers that random play has observed."""
         inputs = game.observation_size + game.seats
+        kind = torch.float16 if largest < _LARGEST_HALF else torch.float32
         self.capacity = max(
-            64, (megabytes << 20) // (2 * inputs + 2 * game.actions + 4 * game.seats)
+            64, (megabytes << 20) // (kind.itemsize * inputs + 2 * game.actions + 4 * game.seats)
         )
         self.added = 0
         self._device = device
         self._ring = Lessons(
-            torch.zeros((self.capacity, inputs), dtype=torch.float16, device=device),
+            torch.zeros((self.capacity, inputs), dtype=kind, device=device),
             torch.zeros((self.capacity, game.actions), dtype=torch.float16, device=device),
             torch.zeros((self.capacity, game.seats), device=device),
         )

@@ -1,14 +1,17 @@
 """A lane of games that never ends: each step plays some plies and gives what they teach."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from arena.agents.learner import Arrays, Opponent
+from arena.agents.learners.alphazero.agent import new_searcher
 from arena.agents.learners.alphazero.settings import PLIES_A_STEP, AlphaZero
-from arena.agents.search.guided import Searcher
+from arena.agents.learners.rollouts import verify_finite
+from arena.agents.nets.policy_value import PolicyValueNet
+from arena.agents.search.selection import Guide
 from arena.agents.sparring import SELF, Sparring
 from arena.games.batch import Batch, Ints
 from arena.games.game import Game
@@ -47,29 +50,39 @@ class _Ply(NamedTuple):
 
 
 class Lane:
-    def __init__(self, settings: AlphaZero, searcher: Searcher, seed: int, number: int) -> None:
-        self._settings, self._searcher, self._seed = settings, searcher, seed
-        self._number = number
-        self._game: Game[Any] = searcher.game
-        self._batch, self._sparring = (
-            Batch(self._game, searcher.width),
-            Sparring(self._game, searcher.width),
-        )
-        self._slots = np.arange(searcher.width)
+    def __init__(
+        self,
+        settings: AlphaZero,
+        guide: Guide,
+        build: Callable[[], Game[Any]],
+        net: Callable[[], PolicyValueNet],
+        seed: int,
+        number: int,
+    ) -> None:
+        assert settings.games
+        self._settings, self._seed, self._number = settings, seed, number
+        self._game, self._net, self._slots = build(), net(), np.arange(settings.games)
+        self._searcher = new_searcher(self._game, settings.games, guide, self._net)
+        self._batch = Batch(self._game, settings.games)
+        self._sparring, self._simulations = Sparring(self._game, settings.games), 0
         self._start(self._slots, mix(seed, self._slots))
-        self.simulations = 0
 
-    def warm_up(self, opponents: Sequence[Opponent]) -> None:
+    def meet(self, opponents: Sequence[Opponent]) -> None:
+        self._sparring.meet(opponents)
+
+    def warm_up(self) -> None:
         none = self._slots[:0]
         self._searcher.begin(self._batch.states, none, 0, none)
         self._searcher.run(0)
-        self._sparring.meet(opponents)
 
-    def play(self, step: int, opponents: Sequence[Opponent]) -> Lessons:
+    def play(self, weights: Arrays | None, step: int) -> tuple[Lessons, int]:
+        """Also gives the simulations run. A lane that shares the learner's net needs no weights."""
+        if weights:
+            self._net.load(weights)
         self._searcher.forget()
-        self._sparring.meet(opponents)
         seeds = mix(self._seed, step, np.arange(PLIES_A_STEP)[:, None], self._slots)
-        return self._lessons([self._ply(row) for row in seeds])
+        self._simulations = 0
+        return self._lessons([self._ply(step, row) for row in seeds]), self._simulations
 
     def _start(self, slots: Ints, seeds: Ints) -> None:
         """A game's seed also decides its opening's length, its opponent and the learner's side."""
@@ -77,7 +90,7 @@ class Lane:
         openings = np.ceil(share * (self._settings.openings or 0)).clip(0).astype(np.int64)
         self._batch.reset(slots, seeds, openings)
 
-    def _ply(self, seeds: Ints) -> _Ply:
+    def _ply(self, step: int, seeds: Ints) -> _Ply:
         game, batch, log, searcher = self._game, self._batch, self._batch.log, self._searcher
         waiting = batch.waiting()
         # Each lane draws from its own part of the range, and so meets few opponents.
@@ -90,7 +103,7 @@ class Lane:
         searcher.begin(batch.states, slots, game.max_plies, streams(seeds[slots]))
         searcher.run(self._settings.sims or 1)
         found = searcher.found()
-        self.simulations += int(found.simulations.sum())
+        self._simulations += int(found.simulations.sum())
         seen = batch.observations(slots, seats).reshape(len(slots), game.observation_size)
         inputs = np.hstack([seen, np.eye(game.seats, dtype=np.float32)[seats]])
         policies = np.where(batch.masks(slots), found.policies, ILLEGAL)
@@ -99,6 +112,7 @@ class Lane:
         actions[own] = found.actions
         actions[~own] = self._sparring.actions(batch, others, opponents[~own], seeds[others])
         abandoned = waiting[~batch.step(waiting, actions)]
+        verify_finite(step, reward=log.returns, observation=seen)
         batch.stop(abandoned)
         ended = batch.ended()
         outcomes = log.returns[ended]
@@ -132,12 +146,10 @@ class Lane:
         )
 
     def state(self) -> Arrays:
-        seeds, simulations = self._batch.seeds.copy(), np.array(self.simulations)
-        games = {"seeds": seeds, "actions": self._batch.played()}
-        return games | {"simulations": simulations, "rivals": self._sparring.memories}
+        games = {"seeds": self._batch.seeds.copy(), "actions": self._batch.played()}
+        return games | {"rivals": self._sparring.memories}
 
     def restore(self, state: Arrays) -> None:
-        self.simulations = int(state["simulations"])
-        self._sparring.memories = state.get("rivals", self._sparring.memories).copy()
+        self._sparring.memories = state["rivals"].copy()
         self._start(self._slots, state["seeds"])
         self._batch.retrace(state["actions"])

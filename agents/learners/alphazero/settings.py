@@ -1,14 +1,16 @@
 """The `alphazero` learner's options, and the defaults that follow from the game."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
-from arena.agents.learner import Learner, filled
+from arena.agents.learner import BY_GAME, Learner, filled
+from arena.agents.learners import options
 from arena.agents.learners.alphazero.agent import SearchSettings
 from arena.agents.nets import blueprint, devices
 from arena.agents.nets.blueprint import Blueprint, Survey
 from arena.games.errors import InputError
 from arena.games.game import Game
+from arena.games.memory import require_memory
 from arena.games.specs import Option
 
 PLIES_A_STEP = 12
@@ -23,8 +25,8 @@ class AlphaZero(SearchSettings):
         "gumbel"
     )
     net: Annotated[
-        Literal["auto", "patterns", "conv", "mlp"], Option("How the net reads the observation")
-    ] = "auto"
+        Literal["patterns", "conv", "mlp"], Option("How the net reads the observation")
+    ] = BY_GAME
     width: Annotated[int | None, Option("Features, or channels, of a layer", 4, 2048)] = None
     blocks: Annotated[int | None, Option("Residual blocks of two layers", 0, 40)] = None
     games: Annotated[int | None, Option("Games that a lane plays at once", 1, 65_536)] = None
@@ -33,9 +35,9 @@ class AlphaZero(SearchSettings):
     trace: Annotated[float, Option("0 learns values from searches, 1 from outcomes", 0, 1)] = 0.8
     batch: Annotated[int | None, Option("Positions in an update", 8, 65_536)] = None
     reuse: Annotated[float | None, Option("Times a position is learnt from", 0.01, 1000)] = None
-    rate: Annotated[float, Option("The learning rate at the start", 0, 10**6)] = 0.004
+    rate: options.Rate = 0.004
     decay: Annotated[float, Option("Weight decay", 0, 10)] = 0.05
-    replay: Annotated[int, Option("Megabytes of positions to learn from", 1, 65_536)] = 128
+    replay_memory: Annotated[int, Option("Megabytes of positions to learn from", 1, 65_536)] = 128
 
     def refusal(self, game: Game[Any]) -> str | None:
         return game.secrecy or blueprint.unreadable(game)
@@ -43,14 +45,7 @@ class AlphaZero(SearchSettings):
     def resolved(self, game: Game[Any], device: str) -> Self:
         """A step then takes about a second on two cores, unless the game is large."""
         on_gpu, seen = devices.choose(device) == "cuda", blueprint.survey(game)
-        pieces = blueprint.piece_planes(game, seen.observations)
-        reach, net = blueprint.longest_reach(game, pieces), self.net
-        if net == "auto":
-            net = "patterns" if reach else "mlp"
-        if (net == "patterns" and not reach) or (
-            net == "conv" and len(game.observation_shape) != 3
-        ):
-            raise InputError(f"net={net} needs a board of planes, which this game lacks; try mlp")
+        net = blueprint.chosen_net(game, seen, self.net, ("patterns", "mlp"))
         effort = (100 + game.observation_size + 3 * seen.branching) / 250
         effort *= 16 if net == "conv" else 1
         games = (8192 if on_gpu else 384) if game.compiled else 64
@@ -65,8 +60,9 @@ class AlphaZero(SearchSettings):
             "reuse": 2.0 if game.compiled else 8.0,
             "lookahead": 2 * game.compiled,
         }
-        settings = filled(replace(self, net=net), defaults)
+        settings = filled(self, defaults | {"net": net})
         settings.verify_size(game, seen)
+        require_memory(self.replay_memory << 20, f"replay_memory={self.replay_memory}")
         return settings
 
     def verify_size(self, game: Game[Any], seen: Survey) -> None:

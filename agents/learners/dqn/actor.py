@@ -17,12 +17,12 @@ from arena.games.game import Game
 class Actor(Rollouts):
     def __init__(self, settings: Dqn, game: Game[Any], net: ActionNet, seed: int) -> None:
         super().__init__(game, settings.games, net.plan.memory, seed)
-        self._plies, self.net, self._epsilon = settings.plies, net, 1.0
+        self._rollout, self.net, self._epsilon = settings.rollout, net, 1.0
         self._entries: list[Entries] = []
 
     def play(self, epsilon: float, rng: np.random.Generator) -> tuple[Entries, Outcomes]:
         self._epsilon, self._entries = epsilon, []
-        outcomes = self._roll(self._plies, rng)
+        outcomes = self._roll(self._rollout, rng)
         return joined(self._entries), outcomes
 
     def _choose(self, turn: Turn, rng: np.random.Generator) -> tuple[Ints, NDArray[np.float32]]:

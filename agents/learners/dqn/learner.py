@@ -34,7 +34,7 @@ _ABSURD_LOSS = 1e8
 class DqnLearner(InRounds):
     def __init__(self, settings: Dqn, game: Game[Any], seed: int, device: str) -> None:
         is_large, seen = settings.net == "nature" and device == "cpu", survey(game)
-        super().__init__(seed, settings.games * settings.plies, is_large)
+        super().__init__(seed, settings.games * settings.rollout, is_large)
         self._settings = settings
         net = new_net(settings.blueprint(game, seen), seed, device)
         net.scale_inputs(seen.sizes)

@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self
 
 from arena.agents.learner import BY_GAME, Learner, Pace, filled, for_mixing, rounded
+from arena.agents.learners import options
 from arena.agents.learners.replay import entry_bytes
 from arena.agents.nets import blueprint, devices
 from arena.agents.nets.blueprint import ActionBlueprint, NetKind, Survey
 from arena.games.errors import InputError
 from arena.games.game import Game
-from arena.games.process import require_memory
+from arena.games.memory import require_memory
 from arena.games.specs import Option
 
 _MOST_STEPS = 10**12
@@ -53,8 +54,8 @@ class Dqn:
         Literal["fast", "nature", "rainbow", "drqn"], Option("What the other options default to")
     ] = "fast"
     net: NetKind = BY_GAME
-    width: Annotated[int, Option("Features of a layer", 4, 4096)] = BY_GAME
-    norm: Annotated[bool, Option("Layer normalisation")] = BY_GAME
+    width: options.Width = BY_GAME
+    norm: options.Norm = BY_GAME
     target: Annotated[
         int, Option("Updates between copies to a target net; 0 for none", 0, 10**9)
     ] = BY_GAME
@@ -62,27 +63,27 @@ class Dqn:
     double: Annotated[bool, Option("One net picks the next action; the target values it")] = BY_GAME
     dueling: Annotated[bool, Option("Learn a position's value and advantages apart")] = BY_GAME
     prioritized: Annotated[bool, Option("Replay what was worst predicted more often")] = BY_GAME
-    nstep: Annotated[int, Option("Decisions whose rewards a return sums", 1, 1000)] = BY_GAME
+    nstep: options.Nstep = BY_GAME
     trace: Annotated[float, Option("Lambda; below 1, shorter returns are mixed in", 0, 1)] = BY_GAME
     distributional: Annotated[bool, Option("Learn the distribution of returns (C51)")] = BY_GAME
     atoms: Annotated[int, Option("The distribution's points", 2, 1001)] = 51
     bound: Annotated[float, Option("The largest return that they cover", 1e-6, 10**12)] = BY_GAME
     noisy: Annotated[bool, Option("Explore by noise in the weights")] = BY_GAME
-    recurrent: Annotated[bool, Option("Remember what has been seen, in a GRU")] = BY_GAME
-    unroll: Annotated[int, Option("Decisions in a row that it learns from", 1, 1000)] = BY_GAME
+    recurrent: options.Recurrent = BY_GAME
+    unroll: options.Unroll = BY_GAME
     epsilon: Annotated[float, Option("The chance of a random move, in the end", 0, 1)] = BY_GAME
     explore: Annotated[int, Option("Steps over which that falls from 1", 0, _MOST_STEPS)] = BY_GAME
-    discount: Annotated[float, Option("For each of a seat's decisions", 0, 1)] = 0.99
+    discount: options.Discount = 0.99
     clip: Annotated[bool, Option("Learn from rewards clipped to [-1, 1]")] = BY_GAME
     huber: Annotated[bool, Option("The Huber loss, rather than the squared error")] = BY_GAME
-    games: Annotated[int, Option("Games played at once", 1, 16_384)] = BY_GAME
-    plies: Annotated[int, Option("Moves in each before the net is renewed", 1, 10_000)] = BY_GAME
-    replay: Annotated[int, Option("Decisions kept to learn from", 8, 10**10)] = BY_GAME
-    warmup: Annotated[int, Option("Decisions before the first update", 0, 10**10)] = BY_GAME
-    batch: Annotated[int, Option("Decisions in an update", 1, 65_536)] = BY_GAME
-    reuse: Annotated[float, Option("Times a decision is learnt from", 0.01, 1024)] = BY_GAME
-    rate: Annotated[float, Option("The learning rate at the start", 0, 10**6)] = BY_GAME
-    steady: Annotated[int, Option("Steps before it starts to fall", 1, _MOST_STEPS)] = BY_GAME
+    games: options.Games = BY_GAME
+    rollout: options.Rollout = BY_GAME
+    replay: options.Replay = BY_GAME
+    warmup: options.Warmup = BY_GAME
+    batch: options.Batch = BY_GAME
+    reuse: options.Reuse = BY_GAME
+    rate: options.Rate = BY_GAME
+    steady: options.Steady = BY_GAME
     decay: Annotated[float, Option("Weight decay", 0, 10)] = BY_GAME
 
     def refusal(self, game: Game[Any]) -> str | None:
@@ -107,7 +108,7 @@ class Dqn:
         settings = filled(
             settings,
             {
-                "plies": max(1, plies),
+                "rollout": max(1, plies),
                 "unroll": min(16, settings.batch) if settings.recurrent else 1,
                 "bound": float(min(bound, max(map(abs, game.return_range)))),
             },
@@ -131,6 +132,7 @@ class Dqn:
         return values
 
     def _verify(self, game: Game[Any]) -> None:
+        least = 2 * self.games * self.rollout
         conflicts = {
             "double needs a target net; set target= above 0": self.double and not self.target,
             "recall keeps only plain values, so it excludes target and distributional": (
@@ -138,16 +140,14 @@ class Dqn:
             ),
             "unroll needs recurrent=true": self.unroll > 1 and not self.recurrent,
             "unroll must be at most batch": self.unroll > self.batch,
-            f"replay must hold at least twice games times plies, {2 * self.games * self.plies:,}": (
-                self.replay < 2 * self.games * self.plies
-            ),
+            f"replay must hold at least two rounds, which is {least:,}": self.replay < least,
         }
         for problem in (problem for problem, holds in conflicts.items() if holds):
             raise InputError(f"for dqn, {problem}")
         require_memory(self._bytes(game), f"replay={self.replay} with games={self.games}")
 
     def _bytes(self, game: Game[Any]) -> int:
-        entries = self.replay + 2 * self.games * self.plies
+        entries = self.replay + 2 * self.games * self.rollout
         working = 16 * max(self.batch, self.games) * (game.observation_size + self.width)
         return entries * entry_bytes(game, self.width * self.recurrent) + working
 

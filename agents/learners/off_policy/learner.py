@@ -99,17 +99,18 @@ class OffPolicyLearner(InRounds):
 
     def _round(self, rng: np.random.Generator) -> None:
         settings, nets = self._settings, self._trainer.nets
-        entries, outcomes = self._explorer.play(self.played < settings.warmup, rng)
+        is_warming_up = self._replay.added < settings.warmup
+        entries, outcomes = self._explorer.play(is_warming_up, rng)
         verify_finite(self.played, reward=outcomes.rewards, observation=entries.frames)
         self._replay.add(
             entries, outcomes._replace(rewards=outcomes.rewards / nets.actors.plan.unit)
         )
-        if self.played >= settings.warmup:
+        if not is_warming_up:
             self._owed += len(entries.actions) * settings.reuse / settings.batch
         updates, self._owed = divmod(self._owed, 1)
         if updates:
             with no_denormals():
-                self._loss = self._trainer.learn(int(updates), rng)
+                self._loss = self._trainer.learn(int(updates), self.played, rng)
             if not (self._loss < _ABSURD_LOSS and nets.is_finite()):
                 raise DivergedError(self.played, self._loss)
 

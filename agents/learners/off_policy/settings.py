@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Self
 
 from arena.agents.learner import BY_GAME, Learner, Pace, filled, rounded
-from arena.agents.learners import crews
+from arena.agents.learners import crews, options
 from arena.agents.learners.replay import entry_bytes
 from arena.agents.nets import blueprint, devices
 from arena.agents.nets.blueprint import ActionBlueprint, NetKind, Survey
 from arena.games.errors import InputError
 from arena.games.game import Game
-from arena.games.process import require_memory
+from arena.games.memory import require_memory
 from arena.games.specs import Option
 
 _UPDATES_A_SNAPSHOT = 5000
@@ -20,20 +20,20 @@ Noise = Annotated[float, Option("The deviation of exploring, on a scale of -1 to
 @dataclass(frozen=True, kw_only=True)
 class OffPolicy:
     net: NetKind = BY_GAME
-    width: Annotated[int, Option("Features of a layer", 4, 4096)] = BY_GAME
-    norm: Annotated[bool, Option("Layer normalisation")] = True
-    games: Annotated[int, Option("Games played at once", 1, 16_384)] = BY_GAME
-    rollout: Annotated[int, Option("Steps in each, between updates", 1, 10_000)] = 8
-    replay: Annotated[int, Option("Decisions kept to learn from", 8, 10**10)] = BY_GAME
-    warmup: Annotated[int, Option("Steps of random play at the start", 0, 10**10)] = BY_GAME
-    batch: Annotated[int, Option("Decisions in an update", 1, 65_536)] = BY_GAME
-    reuse: Annotated[float, Option("Times a decision is learnt from", 0.01, 4096)] = BY_GAME
-    nstep: Annotated[int, Option("Decisions whose rewards a return sums", 1, 1000)] = BY_GAME
-    discount: Annotated[float, Option("For each of a seat's decisions", 0, 1)] = BY_GAME
+    width: options.Width = BY_GAME
+    norm: options.Norm = True
+    games: options.Games = BY_GAME
+    rollout: options.Rollout = 8
+    replay: options.Replay = BY_GAME
+    warmup: options.Warmup = BY_GAME
+    batch: options.Batch = BY_GAME
+    reuse: options.Reuse = BY_GAME
+    nstep: options.Nstep = BY_GAME
+    discount: options.Discount = BY_GAME
     follow: Annotated[float, Option("How far target nets move in an update", 1e-6, 1)] = 0.02
-    team_spirit: Annotated[float, Option("0 learns from own rewards, 1 the team's", 0, 1)] = 1.0
-    rate: Annotated[float, Option("The learning rate at the start", 0, 10**6)] = 2e-3
-    steady: Annotated[int, Option("Updates before it starts to fall", 1, 10**12)] = 5000
+    team_spirit: options.TeamSpirit = 1.0
+    rate: options.Rate = 2e-3
+    steady: options.Steady = BY_GAME
 
     critics: ClassVar[int] = 1
     is_central: ClassVar[bool] = False
@@ -56,12 +56,13 @@ class OffPolicy:
         net = blueprint.chosen_net(game, seen, self.net, ("nature", "mlp"))
         sizes = {"games": 8, "warmup": 1000, "batch": 256, "reuse": 48.0, "replay": 500_000}
         if game.compiled:
-            sizes |= {"games": 64, "warmup": 5000, "batch": 512, "reuse": 1.0, "width": 128}
+            sizes |= {"games": 64, "warmup": 15_000, "batch": 512, "reuse": 1.0, "width": 128}
         if net == "nature":
             sizes |= {"batch": 64, "reuse": 8.0, "replay": 50_000, "width": 256}
         values = {"net": net, "width": 64, "discount": seen.discount(crews.movers(game))}
         # A critic that is shown its partners' actions is misled by their later exploring.
         settings = filled(self, values | sizes | {"nstep": 1 if self.is_central else 3})
+        settings = filled(settings, {"steady": settings.pace(game).snapshot})
         if settings.replay < (least := 2 * settings.games * settings.rollout * game.seats):
             raise InputError(f"replay must hold at least two rounds, which is {least:,}")
         require_memory(settings.pace(game).memory, f"replay={settings.replay}")

@@ -69,11 +69,11 @@ class Trainer:
         self._device, self.updates = self._pairs[0][0].device, 0
         self.temperatures = np.full(len(self._optimisers), _FIRST_TEMPERATURE)
 
-    def learn(self, updates: int, rng: np.random.Generator) -> float:
+    def learn(self, updates: int, steps: int, rng: np.random.Generator) -> float:
         """Give the critics' mean loss."""
         settings, losses = self._settings, [torch.zeros((), device=self._device)]
+        rate = settings.rate / math.sqrt(1 + steps / settings.steady)
         for _ in range(updates):
-            rate = settings.rate / math.sqrt(1 + self.updates / settings.steady)
             self.updates += 1
             [entries], [weights] = self._replay.sample(settings.batch, 1, 1.0, rng)
             roles = self.nets.actors.role_of(self._replay.ring.seats[entries].astype(np.int64))

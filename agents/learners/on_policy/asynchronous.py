@@ -14,12 +14,14 @@ import numpy as np
 
 from arena.agents.agent import Agent
 from arena.agents.learner import Arrays, DivergedError, Opponent, grouped, prefixed
+from arena.agents.learners.lanes import differ
 from arena.agents.learners.on_policy.lane import Lane
 from arena.agents.learners.on_policy.learner import ABSURD_LOSS, Laned, frozen
 from arena.agents.learners.on_policy.settings import A3c
 from arena.agents.learners.on_policy.trainer import Trainer, averaged_share
 from arena.agents.nets import devices
 from arena.agents.nets.actor_critic import Maker
+from arena.games import servants
 from arena.games.game import Game
 
 
@@ -54,15 +56,16 @@ class AsynchronousLearner(Laned):
         self._weights = prefixed("actors", self._actors.weights())
         self._weights |= prefixed("critics", self._critics.weights())
         self._hire(Worker, functools.partial(self._make, device))
-        self._changes: dict[int, Arrays] = {}
-        """Those that were fetched before their turn, to free the worker for another request."""
+        self._changes: dict[int, Arrays | None] = {}
+        """By worker. None while it works; fetched early if it is wanted for something else."""
 
     def _fetch(self) -> None:
-        for number in list(self._lanes.busy):
-            self._changes[number] = self._lanes.answer(number)
+        busy = [number for number, change in self._changes.items() if not change]
+        self._changes = {n: change for n, change in self._changes.items() if change}
+        self._changes |= zip(busy, servants.answers([self._lanes[n] for n in busy]), strict=True)
 
     def _meet(self, opponents: Sequence[Opponent]) -> None:
-        if self._are_new(opponents):
+        if differ(opponents, self._opponents):
             self._fetch()
         super()._meet(opponents)
 
@@ -74,9 +77,10 @@ class AsynchronousLearner(Laned):
         reports = []
         for number, own in enumerate(rng.spawn(len(self._lanes))):
             if self.rounds:
-                reports.append(self._changes.pop(number, None) or self._lanes.answer(number))
+                reports.append(self._changes.pop(number) or self._lanes[number].answer())
                 self._weights = {name: w + reports[-1][name] for name, w in self._weights.items()}
-            self._lanes.ask(number, "change", self._weights, self.rounds, own)
+            self._lanes[number].ask("change", self._weights, self.rounds, own)
+            self._changes[number] = None
         if not reports:
             return
         losses, entropies, finished = np.transpose([report["figures"] for report in reports])
@@ -95,7 +99,7 @@ class AsynchronousLearner(Laned):
         weights: Mapping[str, Any] = self._weights
         state = prefixed("shared", {name: np.asarray(each) for name, each in weights.items()})
         for number, change in self._changes.items():
-            state |= prefixed(f"change{number}", change)
+            state |= prefixed(f"change{number}", change or {})
         return super().state() | state | prefixed("mean", self._mean.weights())
 
     def restore(self, steps: int, state: Arrays) -> None:

@@ -13,7 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.agents.agent import Agent
-from arena.agents.learner import Arrays, DivergedError, Opponent, grouped, prefixed
+from arena.agents.learner import (
+    Arrays,
+    DivergedError,
+    Opponent,
+    grouped,
+    prefixed,
+)
+from arena.agents.learners.lanes import differ, lanes_state, restore_lanes
 from arena.agents.learners.on_policy.agent import Policy
 from arena.agents.learners.on_policy.lane import Harvest, Lane
 from arena.agents.learners.on_policy.settings import OnPolicy
@@ -22,9 +29,10 @@ from arena.agents.learners.rollouts import joined
 from arena.agents.learners.rounds import InRounds
 from arena.agents.nets.actor_critic import Crew, Maker, new_crews
 from arena.agents.nets.blueprint import survey
+from arena.games import servants
 from arena.games.game import Game
 from arena.games.rng import mix
-from arena.games.servants import Servants
+from arena.games.servants import CLUSTER, Here, Processes, Site
 
 ABSURD_LOSS = 1e6
 _FIGURES = "value_loss", "entropy", "training_return"
@@ -44,30 +52,26 @@ class Laned(InRounds):
         self._actors, self._critics = self._make(device)
         for net in (*self._actors, *self._critics):
             net.scale_inputs(seen.sizes)
-        self._is_remote = settings.lanes > 1 and game.rebuild is not None
+        self._away = CLUSTER.get() or (Processes() if settings.lanes > 1 else None)
+        self._is_remote = bool(self._away and game.rebuild)
         self._opponents: list[Opponent] = []
         self._figures, self._finished = [math.nan] * len(_FIGURES), 0
 
     def _hire(self, kind: type[Lane], local_nets: Maker) -> None:
-        sources: tuple[Any, Any] = (lambda: self._game), local_nets
-        if self._is_remote:
-            sources = self._game.rebuild, functools.partial(self._make, "cpu")
+        site: Site
+        site, sources = Here(), ((lambda: self._game), local_nets)
+        if self._away and self._game.rebuild:
+            site, sources = self._away, (self._game.rebuild, functools.partial(self._make, "cpu"))
         seeds = mix(self._seed, np.arange(self._settings.lanes)).tolist()
-        self._lanes = Servants(
-            kind, [(self._settings, *sources, s) for s in seeds], self._is_remote
-        )
-
-    def _are_new(self, opponents: Sequence[Opponent]) -> bool:
-        new, old = ([(id(a), share) for a, share in each] for each in (opponents, self._opponents))
-        return new != old
+        self._lanes = [site.hire(kind, self._settings, *sources, seed) for seed in seeds]
 
     def _meet(self, opponents: Sequence[Opponent]) -> None:
-        if self._are_new(opponents):  # Sending them, and building their players, is slow.
+        if differ(opponents, self._opponents):
             self._opponents = list(opponents)
-            self._lanes.call_all("meet", self._opponents)
+            servants.tell(self._lanes, "meet", self._opponents)
 
     def _warm_up(self) -> None:
-        self._lanes.call_all("warm_up")
+        servants.call(self._lanes, "warm_up")
         for actor in self._actors:
             actor.warm_up()
 
@@ -85,15 +89,12 @@ class Laned(InRounds):
 
     def state(self) -> Arrays:
         state = {"figures": np.array(self._figures), "finished": np.array(self._finished)}
-        for number, lane in enumerate(self._lanes.call_all("state")):
-            state |= prefixed(f"lane{number}", lane)
-        return state
+        return state | lanes_state(self._lanes)
 
     def restore(self, steps: int, state: Arrays) -> None:
-        parts = grouped(state)
         self._resume(steps)
         self._figures, self._finished = state["figures"].tolist(), int(state["finished"])
-        self._lanes.call("restore", [(parts[f"lane{n}"],) for n in range(len(self._lanes))])
+        restore_lanes(self._lanes, state)
 
 
 class OnPolicyLearner(Laned):
@@ -107,9 +108,9 @@ class OnPolicyLearner(Laned):
     def _round(self, rng: np.random.Generator) -> None:
         trainer, (learning, *playing) = self._trainer, rng.spawn(1 + len(self._lanes))
         weights = trainer.weights() if self._is_remote else None
-        crops: list[Harvest] = self._lanes.call(
-            "play", [(weights, self.played, r) for r in playing]
-        )
+        for lane, own in zip(self._lanes, playing, strict=True):
+            lane.ask("play", weights, self.played, own)
+        crops: list[Harvest] = servants.answers(self._lanes)
         for number, crop in enumerate(crops):  # No two lanes share a moment.
             crop.choices.moments[:] = crop.choices.moments * len(crops) + number
         choices, verdicts = joined([c.choices for c in crops]), joined([c.verdicts for c in crops])

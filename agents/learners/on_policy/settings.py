@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Self
 
 from arena.agents.learner import BY_GAME, Learner, Pace, filled, for_mixing, rounded
-from arena.agents.learners import crews
+from arena.agents.learners import crews, options
 from arena.agents.nets import blueprint, devices
 from arena.agents.nets.blueprint import ActionBlueprint, NetKind, Survey
 from arena.games.batch import Ints
 from arena.games.errors import InputError
 from arena.games.game import Game
-from arena.games.process import cores, require_memory
+from arena.games.memory import require_memory
+from arena.games.process import cores
 from arena.games.specs import Option
 
 _MOST_LANES, _FORGETTING = 8, 0.05
@@ -20,22 +21,22 @@ _MOST_LANES, _FORGETTING = 8, 0.05
 @dataclass(frozen=True, kw_only=True)
 class OnPolicy:
     net: NetKind = BY_GAME
-    width: Annotated[int, Option("Features of a layer", 4, 4096)] = BY_GAME
-    norm: Annotated[bool, Option("Layer normalisation")] = BY_GAME
-    recurrent: Annotated[bool, Option("Remember what has been seen, in a GRU")] = False
-    unroll: Annotated[int, Option("Decisions in a row that it learns from", 1, 1000)] = BY_GAME
+    width: options.Width = BY_GAME
+    norm: options.Norm = BY_GAME
+    recurrent: options.Recurrent = False
+    unroll: options.Unroll = BY_GAME
     identity: Annotated[bool, Option("Whether a shared actor is told its seat")] = True
     lanes: Annotated[int, Option("Batches of games; several get a process each", 1, 256)] = BY_GAME
     games: Annotated[int, Option("Games that a lane plays at once", 1, 16_384)] = BY_GAME
     rollout: Annotated[int, Option("Steps in each, between updates", 2, 100_000)] = BY_GAME
-    discount: Annotated[float, Option("For each of a seat's decisions", 0, 1)] = BY_GAME
+    discount: options.Discount = BY_GAME
     trace: Annotated[float, Option("The lambda of the advantage estimate", 0, 1)] = BY_GAME
-    team_spirit: Annotated[float, Option("0 learns from own rewards, 1 the team's", 0, 1)] = 1.0
+    team_spirit: options.TeamSpirit = 1.0
     entropy: Annotated[float, Option("The weight of the entropy bonus", 0, 100)] = BY_GAME
     epochs: Annotated[int, Option("Passes over a round's decisions", 1, 1000)] = BY_GAME
     batch: Annotated[int, Option("Decisions in a gradient step", 1, 10**9)] = BY_GAME
-    rate: Annotated[float, Option("The learning rate at the start", 0, 10**6)] = BY_GAME
-    steady: Annotated[int, Option("Steps before it starts to fall", 1, 10**12)] = BY_GAME
+    rate: options.Rate = BY_GAME
+    steady: options.Steady = BY_GAME
 
     is_central: ClassVar[bool] = False
     """Whether the critic sees what the whole team sees."""

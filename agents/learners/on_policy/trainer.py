@@ -1,7 +1,6 @@
 """Improves the actors on one round's decisions, while the critics are fitted."""
 
 import copy
-import functools
 import math
 
 import numpy as np
@@ -17,7 +16,8 @@ from arena.agents.learners.rollouts import NONE
 from arena.agents.nets import devices
 from arena.agents.nets.actor_critic import Actor, Crew, Maker
 from arena.agents.nets.optimiser import Optimiser, no_denormals
-from arena.games.servants import Servants
+from arena.games import servants
+from arena.games.servants import Here, Processes
 
 _AVERAGED_SHARE = 0.02
 """Of all rounds so far, those that the mean remembers."""
@@ -43,9 +43,9 @@ class Trainer:
         is_threaded = is_light and settings.batch >= _SHARED_BATCH and not isinstance(settings, A3c)
         is_remote = is_light and not is_threaded and bool(elsewhere) and self._device.type == "cpu"
         nets = elsewhere if is_remote else lambda: (actors, critics)
-        self._appraiser = Servants(Appraiser, [(settings, nets)], is_remote)
-        self._appraiser.call_all("restore", prefixed("critics", critics.weights()))
-        self._thread = devices.helper("critic") if is_threaded or is_remote else None
+        site = Processes() if is_remote else Here(devices.helper("critic") if is_threaded else None)
+        self._appraiser = site.hire(Appraiser, settings, nets)
+        servants.call([self._appraiser], "restore", prefixed("critics", critics.weights()))
 
     def learn(
         self, choices: Choices, verdicts: Verdicts, rounds: int, rng: np.random.Generator
@@ -53,10 +53,7 @@ class Trainer:
         """Give the critics' loss and the actors' entropy."""
         settings, (valuing, acting, ordering) = self._settings, rng.spawn(3)
         rate = settings.rate / math.sqrt(1 + rounds * settings.steps_a_round / settings.steady)
-        fit = functools.partial(
-            self._appraiser.call_all, "fit", choices, verdicts, rounds, rate, valuing
-        )
-        finish_fitting = self._thread.submit(fit).result if self._thread else fit
+        self._appraiser.ask("fit", choices, verdicts, rounds, rate, valuing)
         whole = Lessons.of(choices, verdicts.advantages, self._device)
         roles = np.where(verdicts.gaps != NONE, self.actors.role_of(choices.seats), NONE)
         courses = {
@@ -78,7 +75,7 @@ class Trainer:
                 for actor, lessons in courses.items() if not settings.is_sequential else ():
                     improve(actor, lessons)
         finally:
-            [(loss, weights)] = finish_fitting()
+            loss, weights = self._appraiser.answer()
         self.critics.load(weights)
         self.mean.follow(self.actors, averaged_share(rounds))
         return loss, whole.entropy
@@ -92,13 +89,13 @@ class Trainer:
         state = prefixed("actors", self.actors.weights()) | prefixed("mean", self.mean.weights())
         for number, optimiser in enumerate(self._optimisers.values()):
             state |= prefixed(f"adam{number}", optimiser.state())
-        return state | prefixed("appraiser", self._appraiser.call_all("state")[0])
+        return state | prefixed("appraiser", servants.call([self._appraiser], "state")[0])
 
     def restore(self, state: Arrays) -> None:
         parts = grouped(state)
         self.actors.load(parts["actors"])
         self.mean.load(parts["mean"])
         self.critics.load(grouped(parts["appraiser"])["critics"])
-        self._appraiser.call_all("restore", parts["appraiser"])
+        servants.call([self._appraiser], "restore", parts["appraiser"])
         for number, optimiser in enumerate(self._optimisers.values()):
             optimiser.restore(parts[f"adam{number}"])

@@ -4,27 +4,26 @@ from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from arena.agents.learner import BY_GAME, Learner, filled
+from arena.agents.learners import options
 from arena.agents.learners.episodes import paced
 from arena.agents.learners.tabular.learner import TabularLearner
 from arena.agents.learners.tabular.table import Rule
 from arena.games.census import census, overflow
 from arena.games.errors import InputError
 from arena.games.game import Game
-from arena.games.process import require_memory
 from arena.games.specs import Option
 
 _CHOICE_BYTES, _MODEL_BYTES = 112, 96
 _MOVES_A_SNAPSHOT = {True: 4_000_000, False: 100_000}
 """In a compiled game, and otherwise."""
-Steps = Annotated[int, Option("Decisions whose rewards a return sums", 1, 10_000)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Tabled:
     rate: Annotated[float, Option("The step size at a choice's first visit", 0, 1)] = BY_GAME
     steady: Annotated[float, Option("Visits by which it has about halved", 1, 10**15)] = BY_GAME
-    discount: Annotated[float, Option("For each of a seat's decisions", 0, 1)] = BY_GAME
-    epsilon: Annotated[float, Option("The chance of a random move", 0, 1)] = BY_GAME
+    discount: options.Discount = BY_GAME
+    epsilon: options.Epsilon = BY_GAME
     initial: Annotated[float, Option("The value of what is untried", -(10**12), 10**12)] = 0.0
     memory: Annotated[int, Option("Megabytes for the table, at most", 1, 65_536)] = 1024
 
@@ -38,7 +37,6 @@ class Tabled:
         return overflow(game, self.capacity, self.memory)
 
     def resolved(self, game: Game[Any], device: str) -> Self:
-        require_memory(self.memory << 20, f"memory={self.memory}")
         return filled(self, self._defaults(game))
 
     def _defaults(self, game: Game[Any]) -> dict[str, float]:
@@ -86,7 +84,7 @@ class MonteCarlo(Tabled):
 class Td(Tabled):
     """Temporal differences on a table of afterstates: the positions that moves lead to."""
 
-    nstep: Steps = 1
+    nstep: options.Nstep = 1
     trace: Annotated[float, Option("The lambda of TD(lambda)", 0, 1)] = 0.0
     replay: Annotated[int, Option("Past steps learnt from again, for each new one", 0, 10_000)] = 0
 
@@ -104,7 +102,7 @@ class Td(Tabled):
 class Sarsa(Tabled):
     """SARSA: a table of what each choice earns in the exploring play that follows it."""
 
-    nstep: Steps = 1
+    nstep: options.Nstep = 1
     expected: Annotated[bool, Option("Average over the next action")] = False
     off_policy: Annotated[bool, Option("Learn about greedy play, by importance sampling")] = False
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 from arena.agents.learner import BY_GAME, Learner, filled
+from arena.agents.learners import options
 from arena.agents.learners.episodes import paced
 from arena.agents.learners.tdleaf.learner import LeafLearner, Rule
 from arena.agents.nets import blueprint
@@ -25,10 +26,10 @@ class TdLeaf:
     ] = BY_GAME
     depth: Annotated[int, Option("Of the searches; 0 learns from the positions played", 0, 12)] = 2
     trace: Annotated[float, Option("Lambda", 0, 1)] = 0.7
-    epsilon: Annotated[float, Option("The chance of a random move", 0, 1)] = 0.1
-    discount: Annotated[float, Option("For each of a seat's decisions", 0, 1)] = BY_GAME
+    epsilon: options.Epsilon = 0.1
+    discount: options.Discount = BY_GAME
     rate: Annotated[float, Option("The share of an error that is mended", 0, 1)] = BY_GAME
-    steady: Annotated[int, Option("Steps before it starts to fall", 1, 10**15)] = 2000
+    steady: options.Steady = 2000
 
     def refusal(self, game: Game[Any]) -> str | None:
         return game.secrecy or blueprint.unreadable(game)

@@ -10,7 +10,7 @@ from textual.widgets.option_list import Option
 
 from arena.agents.advice import LEVELS
 from arena.api.listing import playable_games
-from arena.api.tables import Archive
+from arena.api.reviews import Archive
 from arena.games.scenes.canvas import shortened
 from arena.terminal.client import words
 from arena.terminal.client.shell import Answer, Shell
@@ -108,7 +108,7 @@ class GamePicker(_Picker[Choice]):
 
 
 class RecordPicker(_Picker[int]):
-    prompt = f"Type an id to list {_PAGE} games from it, or part of a name; Enter opens"
+    prompt = f"Type an id to list {_PAGE} games from it, or a name to sift the first; Enter opens"
 
     def __init__(self, archive: Archive, ascii_only: bool = False) -> None:
         super().__init__(ascii_only)

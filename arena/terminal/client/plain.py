@@ -2,7 +2,7 @@
 
 import sys
 
-from arena.api.tables import Archive
+from arena.api.reviews import Archive
 from arena.games.chronicle import Move
 from arena.games.errors import InputError, RulesError
 from arena.games.game import CHANCE
@@ -34,7 +34,7 @@ class Dialogue:
     def __init__(self, table: Table) -> None:
         self._table = table
         self._told: dict[int, list[Move]] = {}
-        self._last_seat: int | None = None
+        self._viewer = ""
 
     def run(self) -> None:
         table = self._table
@@ -63,11 +63,11 @@ class Dialogue:
             and len(table.people) > 1
             and sys.stdin.isatty()
         )
-        if is_handed_over and outlook.seat != self._last_seat:
+        if is_handed_over and table.names[outlook.seat] != self._viewer:
             print("\x1b[2J\x1b[3J\x1b[H" * sys.stdout.isatty(), end="")  # Clears the screen.
             say(f"Hand over to {table.names[outlook.seat]}, who then presses Enter.")
             sys.stdin.readline()
-        self._last_seat, reader = outlook.seat, outlook.seat * table.game.secret
+        self._viewer, reader = table.names[outlook.seat], outlook.seat * table.game.secret
         # A sealed move is shown late, so what is new may come before what was told.
         told = set(map(id, self._told.get(reader, ())))
         for _, mover, text in words.move_lines([m for m in outlook.moves if id(m) not in told]):
@@ -105,7 +105,7 @@ class Dialogue:
                 say(f"Type a move, or one of: {words.COMMANDS}.")
             case command, number:
                 commands.carry_out(table, command, number)
-                if command in ("undo", "rematch"):
+                if command == "undo":
                     self._told = {seat: table.outlook().moves for seat in range(table.game.seats)}
                 if command == "rematch":
                     self._introduce()

@@ -64,16 +64,21 @@ class PlayApp(Shell[None]):
         self._table, self._pause, self._game = table, pause, table.game
         self._is_watching = not table.people
         self._is_shared = self.takes_turns and table.game.secret and len(table.people) > 1
-        self._unveiled: int | None = None
+        self._unveiled = ""
+        """A name, since a rematch changes the seats."""
         self._note, self._is_problem, self._changed = "", False, 0.0
         self._is_paused = self._is_resigning = False
         self.moment, self.is_busy = Moment.of(table), False
         self.board = Board(self.colour)
 
     @property
+    def _viewer(self) -> str:
+        return self.moment.names[self.moment.outlook.seat]
+
+    @property
     def is_veiled(self) -> bool:
         """Whether the screen waits for the right person to be in front of it."""
-        return self._is_shared and self.moment.outlook.seat != self._unveiled
+        return self._is_shared and self._viewer != self._unveiled
 
     def compose(self) -> ComposeResult:
         yield Static(f"Arena: {self._table.source.identity}", id="title", markup=False)
@@ -221,7 +226,7 @@ class PlayApp(Shell[None]):
             self._change("Thinking", self._table.step)
 
     def _unveil(self) -> None:
-        self._unveiled = self.moment.outlook.seat
+        self._unveiled = self._viewer
         self._draw()
 
     def _tell(self, note: str, is_problem: bool = False) -> None:

@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container, Horizontal, Vertical
 from textual.widgets import Footer, OptionList, Static
 
-from arena.api.tables import Archive
+from arena.api.reviews import Archive
 from arena.games.errors import InputError
 from arena.games.game import CHANCE
 from arena.games.scenes import scene

@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 
 from arena.agents.advice import DEFAULT_LEVEL
-from arena.api import tables
+from arena.api import reviews, tables
 from arena.games.specs import Spec
 from arena.leagues.table.table import Table
 from arena.terminal.client import plain as lines
@@ -69,7 +69,7 @@ def replay(
     ascii: bool = False,
 ) -> None:
     """Step through a stored game, which `agent` judges. `game` names rules that are in a file."""
-    archive, ascii = tables.Archive.open(file, agent, game), ascii or not _has_unicode()
+    archive, ascii = reviews.Archive.open(file, agent, game), ascii or not _has_unicode()
     if plain or not _has_screen():
         if id is None:
             lines.list_games(archive)
