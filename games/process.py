@@ -1,11 +1,13 @@
 """Child processes that answer over a pipe, can be killed whole, and never outlive their parent."""
 
+import atexit
 import contextlib
 import multiprocessing
 import os
 import signal
 import sys
 import threading
+import weakref
 from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection
 from types import ModuleType
@@ -34,6 +36,7 @@ class Child:
         with _plain_start():
             self._process.start()
         theirs.close()
+        _CHILDREN.add(self)
 
     def send(self, message: object) -> None:
         with contextlib.suppress(OSError):  # `receive` will tell how the child died.
@@ -71,6 +74,16 @@ class Child:
         code = self._process.exitcode or 0
         how = f"exit status {code}" if code >= 0 else signal.Signals(-code).name
         return ChildDiedError(how)
+
+
+_CHILDREN: weakref.WeakSet[Child] = weakref.WeakSet()
+
+
+@atexit.register
+def _kill_children() -> None:
+    """Or multiprocessing, whose own turn comes next, would wait for them."""
+    for child in list(_CHILDREN):
+        child.kill()
 
 
 def cores() -> int:

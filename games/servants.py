@@ -2,6 +2,7 @@
 
 import contextlib
 import pickle
+import time
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
@@ -14,6 +15,8 @@ from arena.games.errors import InputError, RulesError, RunError, summary
 from arena.games.process import Child, cores
 
 Maker = Callable[..., object]
+_SPARE_SECONDS = 60
+_SPARES: list[tuple[float, Child]] = []
 
 
 class Servant(ABC):
@@ -91,14 +94,16 @@ class _Resident(Servant):
 
 
 class Processes(Site):
-    def __init__(self, count: int | None = None) -> None:
-        self._count = count or cores()
+    def __init__(self, count: int | None = None, reuses: bool = False) -> None:
+        """If it `reuses` them, dismissed processes wait a while, since starting takes a second."""
+        self._count, self._reuses = count or cores(), reuses
 
     def room(self) -> int:
         return self._count
 
     def hire(self, make: Maker, *arguments: object) -> Servant:
-        return Process(pickle.dumps((make, arguments)))
+        child = _spare() if self._reuses else None
+        return Process(pickle.dumps((make, arguments)), child, self._reuses)
 
     def ready(self, busy: Collection["Process"]) -> list[Servant]:
         owners: dict[Any, Servant] = {servant.child.connection: servant for servant in busy}
@@ -106,12 +111,14 @@ class Processes(Site):
 
 
 class Process(Servant):
-    def __init__(self, recipe: bytes) -> None:
-        self.child, self._recipe = Child(_serve), recipe
+    def __init__(self, recipe: bytes, child: Child | None = None, is_kept: bool = False) -> None:
+        self.child, self._recipe = child or Child(_serve), recipe
+        self._is_kept, self._is_busy = is_kept, False
         self._kill = weakref.finalize(self, self.child.kill)
 
     def pass_on(self, request: bytes) -> None:
         """The recipe waits for this, as sending it would wait for the process to start."""
+        self._is_busy = True
         for message in filter(None, (self._recipe, request)):
             self.child.send(message)
         self._recipe = b""
@@ -120,10 +127,25 @@ class Process(Servant):
         self.pass_on(pickle.dumps((method, arguments)))
 
     def answer(self) -> Any:
-        return opened(self.child.result())
+        answer, self._is_busy = opened(self.child.result()), False
+        return answer
 
     def dismiss(self) -> None:
+        if self._is_kept and not self._is_busy and not self._recipe and self._kill.detach():
+            self.child.send(None)
+            _SPARES.append((time.monotonic(), self.child))
         self._kill()
+
+
+def _spare() -> Child | None:
+    """One that will not give up waiting just now."""
+    with contextlib.suppress(IndexError):
+        while True:
+            since, child = _SPARES.pop()
+            if time.monotonic() < since + _SPARE_SECONDS / 2 and not child.connection.poll():
+                return child
+            child.kill()
+    return None
 
 
 def opened(reply: bytes) -> Any:
@@ -160,9 +182,15 @@ def answers(servants: Sequence[Servant]) -> list[Any]:
 
 
 def _serve(connection: Connection) -> None:
-    recipe, made = connection.recv(), None
     while True:
-        request = connection.recv()
+        _work(connection.recv(), connection)
+        if not connection.poll(_SPARE_SECONDS):
+            return
+
+
+def _work(recipe: bytes, connection: Connection) -> None:
+    made = None
+    while request := connection.recv():
         try:
             if made is None:
                 make, arguments = pickle.loads(recipe)

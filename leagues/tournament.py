@@ -66,7 +66,8 @@ class _Tournament:
         plan, stages = self._plan, self._stages()
         first = list(itertools.islice(stages, 1))
         rounds_left = (self._total - self._done) // first[0][0].size if first else 0
-        site, most = CLUSTER.get() or Processes(workers), min(workers or rounds_left, rounds_left)
+        site = CLUSTER.get() or Processes(workers, reuses=not plan.brief.has_users_code)
+        most = min(workers or rounds_left, rounds_left)
         with Workers(site, most, plan.brief, plan.book) as pool:
             pacer = Pacer(plan.widths, pool)
             watch(self._progress())

@@ -10,6 +10,7 @@ from arena.agents.registry import Entrant
 from arena.games.errors import InputError
 from arena.games.registry import GameSource
 from arena.games.servants import Servant, Site
+from arena.games.specs import Spec
 from arena.leagues.book import Book, Opening
 from arena.leagues.conditions import Conditions
 from arena.leagues.records import Fixtures, Records
@@ -22,6 +23,13 @@ class Brief(NamedTuple):
     source: GameSource
     entrants: dict[int, Entrant]
     conditions: Conditions
+
+    @property
+    def has_users_code(self) -> bool:
+        """Which may depend on the folder and environment, and on being loaded afresh."""
+        agents = (entrant.agent for entrant in self.entrants.values())
+        is_outside = any(isinstance(agent, UserBot | Engine) for agent in agents)
+        return is_outside or Spec.parse(self.source.spec).file is not None
 
 
 class Report(NamedTuple):

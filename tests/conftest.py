@@ -6,6 +6,7 @@ import pytest
 
 # Compiled code checks no bounds in normal use, so a slip would corrupt memory unseen.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Each core already runs tests.
 
 # A shell starts background jobs with Ctrl-C ignored, which the commands under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -13,7 +13,7 @@ import pytest
 
 import choosing
 from arena.agents.registry import AGENTS, LEARNERS
-from harness import ROOT, found, run
+from harness import ROOT, found, invoke
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -22,18 +22,29 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
+def shortened(line):
+    """Training lasts a moment, and a tournament that is not extended later plays few games."""
+    if "--minutes" in line:
+        line = re.sub(r"--minutes \S+", "--minutes 0.005", line)
+        return line + " --rating-games 2" * ("--rating-games" not in line)
+    if "ladder.toml" in line:
+        return line + " --format gauntlet"
+    if line.startswith("arena tournament") and not re.search("--(out|config|format|sprt)", line):
+        return re.sub(r" --games \d+", "", line) + " --games 4"
+    return line
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_page(page):
     missing = []
     Path("examples").symlink_to(ROOT / "examples")
     for line in "".join(blocks(page, "sh")).splitlines():
-        shortened = re.sub(r"--minutes \S+", "--minutes 0.02", line.removeprefix("./run "))
-        program, *arguments = shlex.split(shortened)
+        program, *arguments = shlex.split(shortened(line.removeprefix("./run ")))
         engines = {"stockfish": "stockfish|chess_ladder|test.db|test.pgn", "gnugo": "go_ladder"}
         if any(re.search(uses, line) and not found(name) for name, uses in engines.items()):
             missing.append(line)
         elif program == "arena":
-            result = run(*arguments)
+            result = invoke(*arguments)
             assert result.returncode == 0, (line, result.stderr)
             assert result.stdout or Path(arguments[-1]).stat().st_size
             assert "forfeited" not in result.stdout
@@ -60,13 +71,11 @@ def test_the_cluster_pages_commands(monkeypatch):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
-    text = (
-        blocks(page, "console")[0].replace("8786", str(port)).replace("minutes 5", "minutes 0.02")
-    )
-    lines = [shlex.split(line)[1:] for line in text.splitlines()]
+    text = blocks(page, "console")[0].replace("8786", str(port))
+    lines = [shlex.split(shortened(line))[1:] for line in text.splitlines()]
     servers = [psutil.Popen([sys.executable, "-m", *line], stderr=-3) for line in lines[:2]]
     try:
-        assert [run(*line[1:]).returncode for line in lines[2:]] == [0, 0]
+        assert [invoke(*line[1:]).returncode for line in lines[2:]] == [0, 0]
         slurm = unittest.mock.MagicMock()
         slurm.SLURMCluster().__enter__().scheduler_address = f"tcp://127.0.0.1:{port}"
         monkeypatch.setitem(sys.modules, "dask_jobqueue", slurm)

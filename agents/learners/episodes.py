@@ -106,7 +106,7 @@ class InEpisodes(ABC):
         self._sparring.meet(opponents)
         self._play(self.slots[:0], 0)  # Compiles.
         while (left := self.steps + steps - self.played) > 0:
-            if self.game.compiled and not opponents:
+            if self.game.copyable and not opponents:
                 self.sitting.teams[:] = _ALL_SEATS
                 self._play(self.slots[:1], left)
             else:

@@ -17,7 +17,7 @@ State = TypeVar("State")
 class Chart(Game[State]):
     """Cell `row * columns + column`. A state has the `cell` on which the player stands."""
 
-    seats, slip, ways = 1, 0.0, len(DIRECTIONS)
+    seats = 1
 
     def __init__(self, rows: Sequence[str]) -> None:
         self.terrain, self.columns = "".join(rows), len(rows[0])
@@ -38,9 +38,6 @@ class Chart(Game[State]):
         """The same cell, if rock or the edge is in the way."""
         return self.neighbours[4 * cell + direction]
 
-    def probability(self, state: Any, action: int) -> float:
-        return 1 - self.slip if action == state.intended else self.slip / (self.ways - 1)
-
     def label(self, state: State, cell: int) -> str:
         return self.terrain[cell]
 
@@ -55,3 +52,13 @@ class Chart(Game[State]):
         rows = (labels[at : at + self.columns] for at in range(0, len(labels), self.columns))
         lines = ("".join(label.rjust(4) for label in row) for row in rows)
         return "\n".join([*lines, self.caption(state)])
+
+
+class SlipperyChart(Chart[State]):
+    """With the chance `slip`, a move goes one of the other `ways` than the state's `intended`."""
+
+    slip: float
+    ways = len(DIRECTIONS)
+
+    def probability(self, state: Any, action: int) -> float:
+        return 1 - self.slip if action == state.intended else self.slip / (self.ways - 1)

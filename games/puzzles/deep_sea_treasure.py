@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from arena.games.game import CHANCE, OVER, Buffer, compiled
-from arena.games.puzzles.chart import DIRECTIONS, ROCK, UNDECIDED, Chart, Slip
+from arena.games.puzzles.chart import DIRECTIONS, ROCK, UNDECIDED, Slip, SlipperyChart
 from arena.games.specs import Option
 
 _DEPTHS = 1, 2, 3, 4, 4, 4, 7, 7, 9, 10
@@ -27,7 +27,7 @@ class Dive:
 
 
 @compiled
-class DeepSeaTreasure(Chart[Dive]):
+class DeepSeaTreasure(SlipperyChart[Dive]):
     """Deep Sea Treasure: deeper treasure is worth more, and takes longer to reach."""
 
     actions, macros = 4, 4

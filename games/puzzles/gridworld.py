@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple
 
 from arena.games.errors import InputError, unknown
 from arena.games.game import CHANCE, OVER, Buffer, compiled
-from arena.games.puzzles.chart import DIRECTIONS, ROCK, UNDECIDED, Chart, Slip
+from arena.games.puzzles.chart import DIRECTIONS, ROCK, UNDECIDED, Slip, SlipperyChart
 from arena.games.rng import stir
 from arena.games.specs import Option, Spec
 
@@ -51,7 +51,7 @@ class Walk:
 
 
 @compiled
-class Gridworld(Chart[Walk]):
+class Gridworld(SlipperyChart[Walk]):
     """Gridworld: walk to the goal, on a textbook's map or one from a text file."""
 
     actions, objective_names = 4, ("return",)

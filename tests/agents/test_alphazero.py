@@ -143,8 +143,8 @@ def test_damaged_and_foreign_files_are_named_and_left_alone():
     checkpoint = Path("run", CHECKPOINT)
     good = checkpoint.read_bytes()
     for bad, message in {
-        good[: len(good) // 2]: "cannot read .* damaged",
-        b"": "cannot read .* damaged",
+        good[: len(good) // 2]: "is missing or damaged",
+        b"": "is missing or damaged",
         Path(
             "other", CHECKPOINT
         ).read_bytes(): "has game SeenRace:goal=5, but its run has SeenRace",
@@ -178,7 +178,7 @@ def test_without_torch_the_message_says_what_to_install():
 @pytest.mark.parametrize(
     ("game", "learner", "message"),
     [
-        ("kuhn_poker", "alphazero", "has hidden information; try cfr, dqn, reinforce"),
+        ("kuhn_poker", "alphazero", "has hidden information; try cfr, dqn, ppo"),
         (f"{GAMES}:Race", "alphazero", "does not define `observe`"),
         (RACE, "alphazero:net=conv", "net=conv cannot read"),
         (RACE, "alphazero:simz=3", "did you mean 'sims'"),

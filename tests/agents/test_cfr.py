@@ -132,6 +132,6 @@ def test_a_run_keeps_to_its_game_and_its_settings():
         arena.resume("r.db")
     checkpoint = Path("run", checkpoints.CHECKPOINT)
     checkpoint.write_bytes(damaged := checkpoint.read_bytes()[:-9])
-    with pytest.raises(arena.InputError, match="cannot read"):
+    with pytest.raises(arena.InputError, match="damaged"):
         arena.train("kuhn_poker", "cfr", out="run", steps=20)
     assert checkpoint.read_bytes() == damaged

@@ -78,7 +78,7 @@ def numbered(start, count, game):
 
 def test_replay_draws_evenly_from_the_newest_and_survives_a_restart():
     game, rng = toy("SeenRace"), np.random.default_rng
-    replay, twin = Replay(game, 0, "cpu"), Replay(game, 0, "cpu")
+    replay, twin = Replay(game, 0, 1, "cpu"), Replay(game, 0, 1, "cpu")
     for count in (10, 50, 30, 200, 1):
         replay.add(numbered(replay.added, count, game))
         drawn = replay.sample(20_000, rng(0)).values[:, 0].long().numpy()
@@ -93,7 +93,7 @@ def test_replay_turns_the_policy_with_the_board():
     seen = after(game, "a1 b1").observation(0).ravel()
     policy = np.where(seen[:9] + seen[9:18], ILLEGAL, 0)
     policy[2] = 1  # In line with the two stones, beside the opponent's.
-    replay = Replay(game, 1, "cpu")
+    replay = Replay(game, 1, 1, "cpu")
     replay.add(Lessons(np.float32([[*seen, 1, 0]]), np.float32([policy]), np.zeros((1, 2))))
     inputs, policies, _ = replay.sample(400, np.random.default_rng(0))
     assert len(inputs.unique(dim=0)) == 8

@@ -28,7 +28,9 @@ def test_each_swings_the_pendulum_up(spec):
 
 def test_maddpg_learns_spread_and_keeps_its_score_on_mpe2():
     theirs = "pettingzoo/mpe/simple_spread-v4:continuous_actions=true"
-    assert score(SPREAD, "maddpg:reuse=2", 150_000, 100, theirs) > -58  # At random it is about -77.
+    assert (
+        score(SPREAD, "maddpg:reuse=4,width=64,batch=256", 60_000, 100, theirs) > -58
+    )  # At random it is about -77.
 
 
 def test_unlike_spaces_and_a_seat_that_leaves():

@@ -8,7 +8,7 @@ import pytest
 import arena
 from arena.agents.checkpoints import CHECKPOINT, read_settings, snapshot_numbers
 from arena.agents.learners.on_policy.settings import LEARNERS
-from harness import BOTS, GAMES, WORLDS, alive, contents, launch, run, stored, wait_for
+from harness import BOTS, GAMES, WORLDS, alive, contents, invoke, launch, stored, wait_for
 
 QUICK = {"anchors": ["random"], "rating_games": 4}
 TINY = "width=8,games=4,rollout=10,epochs=2,batch=32"
@@ -118,7 +118,7 @@ def test_kills_and_ctrl_c_change_nothing():
 @pytest.mark.parametrize(("what", "lanes"), [("reward", 2), ("observation", 1)])
 def test_a_nan_from_the_game_names_the_step_and_leaves_the_checkpoint(what, lanes):
     game, options = f"{WORLDS}:poisoned,what={what}", ["--steps", 9000, "--every", 400]
-    result = run(
+    result = invoke(
         "train", game, f"ppo:lanes={lanes},{TINY}", *options, "--rating-games", 2, "--out", "run"
     )
     assert result.returncode == 2 and f"NaN or infinite {what} soon after step " in result.stderr

@@ -12,7 +12,7 @@ from arena.agents.learners.priorities import Priorities
 from arena.agents.learners.replay import Replay, blank_entries
 from arena.agents.learners.rollouts import ENDED, NONE, Outcomes
 
-GAME = SimpleNamespace(observation_size=3, stacked=3, actions=2, pixels=True)
+GAME = SimpleNamespace(observation_size=3, stacked=3, mask_width=2, pixels=True, continuous=False)
 
 
 def episodes(capacity, *all_rewards, ends=ENDED, prioritized=False, **columns):

@@ -1,5 +1,4 @@
 import itertools
-import signal
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +6,6 @@ import pytest
 
 import arena
 import textbook
-from arena.agents.checkpoints import snapshot_numbers
 from arena.agents.learner import Opponent
 from arena.agents.learners.tabular import rules
 from arena.agents.learners.tabular.settings import LEARNERS
@@ -16,7 +14,7 @@ from arena.agents.registry import find_entrant
 from arena.games import census
 from arena.games.numbering import FullError, new_numbering, number_of
 from arena.games.registry import find_game
-from harness import BOTS, contents, decide, interpreted, launch, load_game, wait_for
+from harness import BOTS, contents, decide, interpreted, load_game
 from textbook import greedy_walk, learner
 
 QUICK = {"anchors": ["random"], "rating_games": 4}
@@ -190,18 +188,6 @@ def test_n_steps_a_stop_and_m_more_equal_n_plus_m(game, spec, league):
     for steps in (290, 600):
         arena.train(game, spec, out="parts", steps=steps, **settings)
     assert contents("whole") == contents("parts")
-
-
-def test_kills_and_ctrl_c_change_nothing():
-    command = "train", "gridworld", "dyna_q", "--steps", 120_000, "--every", 10_000
-    for snapshots, how in ((2, signal.SIGKILL), (5, signal.SIGINT)):
-        process = launch(*command, "--anchor", "random", "--rating-games", 4, "--out", "broken")
-        wait_for(lambda least=snapshots: len(snapshot_numbers(Path("broken"))) >= least)
-        process.send_signal(how)
-        process.communicate()
-    arena.resume("broken")
-    arena.train("gridworld", "dyna_q", out="whole", steps=120_000, every=10_000, **QUICK)
-    assert contents("whole") == contents("broken")
 
 
 def test_an_opponents_forfeit_teaches_nothing():

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import arena
-from harness import BOTS, COMMAND, run, stored
+from harness import BOTS, COMMAND, invoke, run, stored
 
 PAIR = "tic_tac_toe", "random", "mcts:sims=50"
 
@@ -71,7 +71,7 @@ def test_bad_input_gives_one_line_and_changes_nothing(arguments, message):
     Path("notes.txt").write_text("precious words")
     with contextlib.closing(sqlite3.connect("other.db")) as other:
         other.executescript("PRAGMA journal_mode = WAL; CREATE TABLE games (id)")
-    before, result = files(), run(*arguments.split())
+    before, result = files(), invoke(*arguments.split())
     assert (result.returncode, result.stdout) == (2, "")
     assert len(result.stderr.splitlines()) == 1 and message in result.stderr
     assert files() == before

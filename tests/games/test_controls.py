@@ -36,9 +36,7 @@ def test_what_needs_discrete_actions_is_refused():
         lambda: arena.tournament(f"{PENDULUM},hidden=false,deterministic=true", ["mcts"]),
         lambda: arena.train(PENDULUM, "dqn", out="run"),
     ):
-        with pytest.raises(
-            arena.InputError, match=r"has continuous actions; try (random|reinforce)"
-        ):
+        with pytest.raises(arena.InputError, match=r"has continuous actions; try (random|sac)"):
             use()
     with pytest.raises(arena.InputError, match="give a number from -1 to 1"):
         arena.analyse(PENDULUM, "random", moves="3")

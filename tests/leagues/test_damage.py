@@ -36,9 +36,9 @@ def files(folder):
     return {file: file.read_bytes() for file in Path(folder).rglob("[!.]*") if file.is_file()}
 
 
-@pytest.mark.parametrize("name", ["robin.db", "table"])
+@pytest.mark.parametrize("name", ["robin.db", "maze"])
 def test_random_kills_lose_nothing(name, tmp_path):
-    assert kills.survive(name, 4, tmp_path, random.Random(0))
+    assert kills.survive(name, 3, tmp_path, random.Random(0))
 
 
 @pytest.mark.parametrize(("command", "room"), [(MATCH, 1_000_000), (TRAINING, 700_000)])

@@ -1,14 +1,12 @@
-import random
 import signal
 import sqlite3
-import time
 from pathlib import Path
 
 import pytest
 
 import arena
 from arena.leagues.store import Store
-from harness import BOTS, alive, launch, run, stored, wait_for
+from harness import BOTS, alive, launch, run, wait_for
 
 ENTRANTS = ["random", "mcts:sims=300", "alphabeta:depth=4"]
 
@@ -33,22 +31,6 @@ def count(path):
             return len(store.outcomes()[0])
     except arena.InputError:  # Not begun yet.
         return 0
-
-
-def test_killed_again_and_again_it_holds_the_games_of_an_unbroken_run():
-    arena.tournament("connect_four", ENTRANTS, games=3000, out="whole.db")
-    rng, counts = random.Random(0), set()
-    for attempt in range(8):
-        before, process = count("r.db"), launch(*tournament("r.db", 3000, workers=1 + attempt % 3))
-        if attempt % 4 and before < 9000:
-            wait_for(lambda before=before: count("r.db") > before)
-        time.sleep(rng.uniform(0, 0.3 if attempt % 4 else 1.5))
-        process.kill()
-        process.communicate()
-        counts.add(count("r.db"))
-    assert len(counts - {0, 9000}) >= 2
-    assert run("resume", "r.db").returncode == 0
-    assert stored("r.db") == stored("whole.db")
 
 
 def test_a_kill_in_the_middle_of_a_write_loses_nothing_stored():

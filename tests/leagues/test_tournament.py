@@ -126,7 +126,8 @@ def test_deterministic_entrants_without_openings_are_told_of_repeats():
 def test_files_are_rated_together():
     play(THREE[:2], out="a.db")
     play(["mcts:sims=5", "mcts:sims=6"], out="b.db")
-    results = arena.ratings("a.db", "b.db", "a.db", anchors={"random": 1000})
+    Path("copy.db").write_bytes(Path("a.db").read_bytes())
+    results = arena.ratings("a.db", "b.db", "copy.db", anchors={"random": 1000})
     assert results.games == 12
     assert "counted once" in results.notices[0] and "never met" in results.notices[1]
     assert {row.name: row.elo for row in results.standings}["random"] == 1000

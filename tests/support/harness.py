@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import io
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from safetensors.numpy import load_file
 import arena
 from arena.agents import checkpoints, trained
 from arena.agents.agent import Views
+from arena.cli.main import main
 from arena.games.batch import Batch
 from arena.games.rng import streams
 
@@ -139,6 +141,19 @@ def run(*arguments, **options):
     command = [*COMMAND, *map(str, arguments)]
     options.setdefault("input", "")
     return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+
+
+def invoke(*arguments):
+    """As `run`, but in this process, which spares the seconds that a command takes to start."""
+    streams = {
+        name: io.TextIOWrapper(io.BytesIO(), "utf-8") for name in ("stdin", "stdout", "stderr")
+    }
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as ending:
+        for name, value in (streams | {"argv": ["arena", *map(str, arguments)]}).items():
+            patch.setattr(sys, name, value)
+        main()
+    texts = [stream.seek(0) or stream.read() for stream in streams.values()]
+    return subprocess.CompletedProcess(arguments, ending.value.code or 0, *texts[1:])
 
 
 def launch(*arguments):

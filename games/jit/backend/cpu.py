@@ -1,11 +1,13 @@
 """Compiles for this processor, and keeps the result on disk."""
 
 import contextlib
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import FunctionType
 from typing import Any
 
+import filelock
 import numba
 from llvmlite import ir
 from numba import extending, types
@@ -21,6 +23,8 @@ from arena.games.jit.bits import nth_in_word
 from arena.games.jit.reach import Reach
 
 _OWN_SOURCE = digest(*(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+_LOADED: dict[str, Callable[..., Any]] = {}
+"""So that a game that is built again need not load its code again."""
 
 
 def specialise(function: FunctionType, game: Game[Any], tag: object) -> Callable[..., Any]:
@@ -43,16 +47,32 @@ def compile_routine(function: FunctionType) -> Callable[..., Any]:
 def _dispatcher(
     function: FunctionType, reach: Reach, rules: Any, tag: object = None
 ) -> Callable[..., Any]:
+    version = digest(_OWN_SOURCE, str(rules), reach.digest, tag, numba.config.BOUNDSCHECK)
+    if version in _LOADED:
+        return _LOADED[version]
     _compiler.declare(reach)
     scope = {"__name__": __name__, "function": function, "enter": _compiler.entrance(rules)}
     entry = FunctionType(_entry.__code__, scope)
     # A cache file of its own: Numba's index is not safe when two processes add different entries.
-    version = digest(_OWN_SOURCE, str(rules), reach.digest, tag, numba.config.BOUNDSCHECK)
     entry.__qualname__ = f"{function.__name__}_{version}"
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, _nrt=False)(entry)
     with contextlib.suppress(RuntimeError):  # No folder can be written.
         dispatcher.enable_caching()
-    return dispatcher  # type: ignore[no-any-return]
+        stem = Path(dispatcher.stats.cache_path, entry.__qualname__)
+        dispatcher.compile = _alone(stem.with_suffix(".lock"))(dispatcher.compile)
+    return _LOADED.setdefault(version, dispatcher)
+
+
+@contextlib.contextmanager
+def _alone(lock: Path) -> Iterator[None]:
+    """Other processes wait and then load the result. Collecting garbage would add a tenth."""
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError, NotImplementedError):  # Then each compiles for itself.
+            stack.enter_context(filelock.FileLock(lock))
+        if gc.isenabled():
+            gc.disable()
+            stack.callback(gc.enable)
+        yield
 
 
 def _entry(*args):
