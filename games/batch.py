@@ -241,8 +241,8 @@ def _step(
         if log.seat[slot] != OVER and game.continuous:
             legal[i] = 0 <= actions[i] < game.actions
         elif log.seat[slot] != OVER:
-            for j in range(game.legal(states[slot], moves)):
-                legal[i] |= moves[j] == actions[i]
+            count = game.legal(states[slot], moves)
+            legal[i] = actions[i] in moves[:count]
         if legal[i]:
             advance(game, states[slot], log, slot, actions[i])
 

@@ -27,6 +27,8 @@ from arena.games.servants import CLUSTER, Maker, Process, Servant, Site, opened
 _ADDRESS = re.compile(r"((tcp|tls)://)?(\[[\w:.%]+\]|[\w.-]+):\d{1,5}")
 _CONNECT_SECONDS, _CENSUS_SECONDS, _RETRIES = 10, 2.0, 2
 _RULES_FROM = "open_spiel", "gymnasium", "pettingzoo"
+_DASK_LOGGERS = "distributed", "distributed.client"
+"""They print the tracebacks of errors that are raised as well."""
 _STATE = pickle.dumps(("state", ()))
 _STARTING = threading.Lock()
 """Starting a child changes what all of a worker's threads share."""
@@ -43,17 +45,17 @@ def connected(address: str | None) -> Iterator[None]:
     require("distributed", "cluster", "--cluster")
     import distributed
 
-    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # Its errors are raised too.
-    try:
-        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, OverflowError, RuntimeError, TypeError) as error:
-        raise InputError(f"cannot reach a Dask scheduler at {address}: {summary(error)}") from None
-    with client:
-        token = CLUSTER.set(Cluster(client))
+    with contextlib.ExitStack() as stack:
+        for logger in map(logging.getLogger, _DASK_LOGGERS):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
         try:
-            yield
-        finally:
-            CLUSTER.reset(token)
+            client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, OverflowError, RuntimeError, TypeError) as error:
+            problem = f"cannot reach a Dask scheduler at {address}: {summary(error)}"
+            raise InputError(problem) from None
+        stack.callback(CLUSTER.reset, CLUSTER.set(Cluster(stack.enter_context(client))))
+        yield
 
 
 class Cluster(Site):
@@ -217,7 +219,7 @@ class Station:
 
     def _relay(self, request: bytes) -> bytes:
         assert self._process
-        self._process.pass_on(request)
+        self._process.child.send(request)
         return self._process.child.result()  # type: ignore[no-any-return]
 
 

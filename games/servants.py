@@ -112,26 +112,20 @@ class Processes(Site):
 
 class Process(Servant):
     def __init__(self, recipe: bytes, child: Child | None = None, is_kept: bool = False) -> None:
-        self.child, self._recipe = child or Child(_serve), recipe
-        self._is_kept, self._is_busy = is_kept, False
+        self.child, self._is_kept, self._is_busy = child or Child(_serve), is_kept, False
         self._kill = weakref.finalize(self, self.child.kill)
-
-    def pass_on(self, request: bytes) -> None:
-        """The recipe waits for this, as sending it would wait for the process to start."""
-        self._is_busy = True
-        for message in filter(None, (self._recipe, request)):
-            self.child.send(message)
-        self._recipe = b""
+        self.child.send(recipe)
 
     def ask(self, method: str, *arguments: object) -> None:
-        self.pass_on(pickle.dumps((method, arguments)))
+        self._is_busy = True
+        self.child.send(pickle.dumps((method, arguments)))
 
     def answer(self) -> Any:
         answer, self._is_busy = opened(self.child.result()), False
         return answer
 
     def dismiss(self) -> None:
-        if self._is_kept and not self._is_busy and not self._recipe and self._kill.detach():
+        if self._is_kept and not self._is_busy and self._kill.detach():
             self.child.send(None)
             _SPARES.append((time.monotonic(), self.child))
         self._kill()
@@ -189,18 +183,22 @@ def _serve(connection: Connection) -> None:
 
 
 def _work(recipe: bytes, connection: Connection) -> None:
-    made = None
+    made = _attempt(lambda make, arguments: make(*arguments), recipe)
+
+    def carry_out(method: str, arguments: Sequence[object]) -> object:
+        return made if isinstance(made, Exception) else getattr(made, method)(*arguments)
+
     while request := connection.recv():
-        try:
-            if made is None:
-                make, arguments = pickle.loads(recipe)
-                made = make(*arguments)
-            method, arguments = pickle.loads(request)
-            answer = getattr(made, method)(*arguments)
-        except (InputError, RunError) as error:
-            answer = RulesError(str(error)) if isinstance(error, InputError) else error
-        except (ImportError, MemoryError) as error:
-            answer = RunError(f"a worker failed: {summary(error)}")
-        except Exception as error:
-            answer = RulesError(f"the game failed: {summary(error)}; try `arena check`")
-        connection.send(pickle.dumps(answer))
+        connection.send(pickle.dumps(_attempt(carry_out, request)))
+
+
+def _attempt(work: Callable[..., object], message: bytes) -> object:
+    """The result, or an error that its hirer can raise."""
+    try:
+        return work(*pickle.loads(message))
+    except (InputError, RunError) as error:
+        return RulesError(str(error)) if isinstance(error, InputError) else error
+    except (ImportError, MemoryError) as error:
+        return RunError(f"a worker failed: {summary(error)}")
+    except Exception as error:
+        return RulesError(f"the game failed: {summary(error)}; try `arena check`")

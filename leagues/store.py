@@ -5,7 +5,7 @@ import itertools
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 
 from arena.games.batch import Ints
 from arena.games.errors import InputError, RunError
-from arena.leagues.records import FINISHED, Fixtures, Outcomes, Records, blank_outcomes, join
+from arena.leagues.records import FINISHED, Fixtures, Outcomes, Records
 from arena.leagues.scoresheet import Note, unpacked
 
+Gather = Callable[[sqlite3.Cursor], Any]
 FORMAT_VERSION = 1
 _MAGIC, _APPLICATION_ID = b"SQLite format 3\0", b"ARNA"
 _ROWS_A_STATEMENT = 64
@@ -174,15 +175,14 @@ class Store:
 
     def outcomes(self) -> tuple[Ints, Outcomes]:
         """The ids of all games, and their outcomes."""
-        seats = len(self.settings().teams)
-        ids, parts = [np.zeros(0, np.int64)], [blank_outcomes(0, seats)]
-        for page in self._pages("pairing, seed, players, returns, forfeit, fingerprint"):
-            id_, pairing, seed, players, returns, forfeit, fingerprint = zip(*page, strict=True)
-            ids.append(np.array(id_))
-            by_seat = _unpack(players, "<i4", seats), _unpack(returns, "<f8", seats)
-            endings = np.array(forfeit, np.int8), np.array(fingerprint)
-            parts.append(Outcomes(np.array(pairing), np.array(seed), *by_seat, *endings))
-        return np.concatenate(ids), join(parts)
+        seats, names = len(self.settings().teams), ("id", *Outcomes._fields)
+        kinds = "i8", "i8", "i8", f"V{4 * seats}", f"V{8 * seats}", "i1", "i8"
+        row = np.dtype(list(zip(names, kinds, strict=True)))
+        pages = self._pages(", ".join(names[1:]), lambda cursor: np.fromiter(cursor, row))
+        rows = np.concatenate([np.zeros(0, row), *pages])
+        ids, pairing, seed, players, returns, *endings = (rows[name].copy() for name in names)
+        by_seat = players.view("<i4").reshape(-1, seats), returns.view("<f8").reshape(-1, seats)
+        return ids, Outcomes(pairing, seed, *by_seat, *endings)
 
     def games(self, ids: Sequence[int] | None = None) -> Iterator[GameRecord]:
         """All, or those of a few ids that exist."""
@@ -282,15 +282,15 @@ class Store:
                 rows = ", ".join([row] * (len(some) // len(columns)))
                 self._db.execute(f"INSERT INTO games VALUES {rows}", some)
 
-    def _pages(self, columns: str) -> Iterator[list[Any]]:
+    def _pages(self, columns: str, gather: Gather = list) -> Iterator[Any]:
         query, last = f"SELECT id, {columns} FROM games WHERE id > ? ORDER BY id LIMIT {_PAGE}", 0
-        while page := self._read(query, last):
-            last = page[-1][0]
+        while len(page := self._read(query, last, gather=gather)):
+            last = int(page[-1][0])
             yield page
 
-    def _read(self, query: str, *values: object) -> list[Any]:
+    def _read(self, query: str, *values: object, gather: Gather = list) -> Any:
         try:
-            return self._db.execute(query, values).fetchall()
+            return gather(self._db.execute(query, values))
         except sqlite3.OperationalError as error:
             raise InputError(f"cannot read {self.path}: {error}") from None
         except sqlite3.DatabaseError as error:

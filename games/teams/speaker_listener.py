@@ -41,7 +41,13 @@ class SpeakerListener(Particles):
                 out[place + word] = word == state.word
 
     def move_text(self, state: Plane, action: int) -> str:
-        return (COLOURS if state.turn == SPEAKER else MOVES)[action]
+        return self.spelled(self.spelling(state, action))
+
+    def spelling(self, state: Plane, action: int) -> int:
+        return action + self.actions * (state.turn == SPEAKER)
+
+    def spelled(self, code: int) -> str:
+        return (*MOVES, *COLOURS)[code]
 
     def discs(self, seen: NDArray[np.float32], seat: int) -> list[Disc]:
         """The listener stays in the middle, and so its plane is drawn smaller."""

@@ -58,9 +58,10 @@ def test_continuous_actions_unlike_spaces_and_a_seat_that_leaves(kind):
 
 def test_workers_learn_cart_pole_and_do_not_outlive_the_run():
     before = set(psutil.Process().children())
-    assert score("gym/CartPole-v1", "ppo:lanes=2,dual_clip=3", 30_000, 10) > 300
+    arena.train("gym/CartPole-v1", "ppo:lanes=2,dual_clip=3", out="run", steps=30_000, **QUICK)
     left = set(psutil.Process().children()) - before
     assert not [child for child in left if alive(child) and "spawn_main" in str(child.cmdline())]
+    assert arena.tournament("gym/CartPole-v1", ["run"], games=10).standings[0].mean_return > 300
 
 
 def test_memory_solves_the_t_maze():

@@ -18,6 +18,7 @@ from numba.np import arrayobj
 from arena.games.errors import RulesError
 from arena.games.game import Game
 from arena.games.jit.backend.compiler import Compiler, digest, explain
+from arena.games.jit.backend.parts import Pipeline
 from arena.games.jit.backend.target import MACHINE_WORD, Target
 from arena.games.jit.bits import nth_in_word
 from arena.games.jit.reach import Reach
@@ -88,7 +89,7 @@ def _options(function: Callable[..., Any]) -> dict[str, Any]:
         "error_model": "numpy" if ours else "python",
         "forceinline": not hasattr(function, "is_outlined"),
         "no_cfunc_wrapper": True,
-    }
+    } | ({"pipeline_class": Pipeline} if ours else {})
 
 
 @extending.intrinsic

@@ -1,0 +1,40 @@
+"""Compiles our functions that an entry reaches, which are only ever linked into it.
+
+Numba would optimise each of them three times over, and then turn it into machine code.
+"""
+
+from types import SimpleNamespace
+
+from numba.core import codegen, compiler
+
+_NO_ENGINE = SimpleNamespace(set_env=lambda name, environment: None)
+
+
+class _Part(codegen.JITCodeLibrary):
+    @property
+    def codegen(self):
+        return _NO_ENGINE if self._finalized else self._codegen
+
+    def get_pointer_to_function(self, name):
+        self._ensure_finalized()
+        return 0
+
+    def _optimize_functions(self, module):
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self):
+        """Rules run faster for a light pass before they are inlined. Searches do not."""
+        if self.name.startswith("arena.games."):
+            options = {"opt": 1, "loop_vectorize": False, "slp_vectorize": False}
+            passes, builder = self._codegen._module_pass_manager(**options)
+            passes.run(self._final_module, builder)
+
+    def _finalize_final_module(self):
+        self._finalize_dynamic_globals()
+        self._finalized = True
+
+
+class Pipeline(compiler.Compiler):
+    def compile_extra(self, function):
+        self.state.library = _Part(self.state.targetctx.codegen(), function.__module__)
+        return super().compile_extra(function)
