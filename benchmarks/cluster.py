@@ -13,7 +13,7 @@ from loopback import Loopback
 SEARCHES = ["mcts:sims=2000"] * 2
 
 
-def play(cluster, game, agents, games):
+def play(cluster, game, agents, games, **place):
     """All seconds; and from the first game on: seconds, tasks, games, our and Dask's CPU time."""
     marks = []
 
@@ -23,19 +23,22 @@ def play(cluster, game, agents, games):
 
     with tempfile.TemporaryDirectory(dir=".") as folder:
         start, out = time.perf_counter(), Path(folder, "games.db")
-        arena.tournament(game, agents, games=games, out=out, cluster=cluster.address, progress=mark)
+        place = place or {"cluster": cluster.address}
+        arena.tournament(game, agents, games=games, out=out, progress=mark, **place)
         whole = time.perf_counter() - start
     return whole, *(last - first for first, last in zip(marks[1], marks[-1], strict=True))
 
 
 if __name__ == "__main__":
     with Loopback() as cluster:
+        local = [play(cluster, "othello", SEARCHES, 200, workers=n)[1] for n in (2, 1)]
+        print(f"Without Dask, two workers play {local[1] / local[0]:.2f}x as fast as one")
         times = []
         for _ in range(2):
             cluster.add_worker()
             time.sleep(3)
             play(cluster, "othello", SEARCHES, 2)  # Compiles.
-            times.append(play(cluster, "othello", SEARCHES, 300)[:2])
+            times.append(play(cluster, "othello", SEARCHES, 600)[:2])
         for what, one, two in zip(("In all", "Playing"), *times, strict=True):
             print(f"{what}: {one:.1f} s with one worker, {two:.1f} s with two, {one / two:.2f}x")
 

@@ -23,10 +23,9 @@ class _Part(codegen.JITCodeLibrary):
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self):
-        """Rules run faster for a light pass before they are inlined. Searches do not."""
+        """Rules run faster for a pass before they are inlined. Searches do not."""
         if self.name.startswith("arena.games."):
-            options = {"opt": 1, "loop_vectorize": False, "slp_vectorize": False}
-            passes, builder = self._codegen._module_pass_manager(**options)
+            passes, builder = self._codegen._module_pass_manager()
             passes.run(self._final_module, builder)
 
     def _finalize_final_module(self):
