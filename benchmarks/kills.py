@@ -20,7 +20,7 @@ from safetensors.numpy import load_file
 import arena
 from arena.agents import checkpoints
 
-RATED = "--anchor random --rating-games 8"
+RATED = "--anchor random --rating-games 8 --pool 200"  # So that no snapshot is dropped.
 RUNS = {
     "robin.db": "tournament connect_four random mcts:sims=300 alphabeta:depth=4 --games 1500",
     "swiss.db": f"tournament tic_tac_toe {'mcts:sims=30 random ' * 4} --format swiss --games 4000",
