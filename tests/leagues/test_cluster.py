@@ -31,15 +31,17 @@ def count(path):
 
 def servants(worker):
     """The processes that play for it. Under a nanny, its first child is the worker itself."""
-    family = worker.children(recursive=True)
-    spawned = [one for one in family if alive(one) and "spawn_main" in str(one.cmdline())]
+    spawned = []
+    for one in worker.children(recursive=True):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            spawned += [one] * ("spawn_main" in str(one.cmdline()))
     return spawned[0 if "--no-nanny" in worker.cmdline() else 1 :]
 
 
 def test_with_a_worker_and_then_the_client_killed_it_holds_the_games_of_a_local_run():
-    arena.tournament("connect_four", ENTRANTS, games=3000, out="local.db")
+    arena.tournament("connect_four", ENTRANTS, games=6000, out="local.db")
     with Loopback() as cluster:
-        command = "tournament", "connect_four", *ENTRANTS, "--games", 3000, "--out", "r.db"
+        command = "tournament", "connect_four", *ENTRANTS, "--games", 6000, "--out", "r.db"
         client, doomed = (
             launch(*command, "--cluster", cluster.address),
             cluster.add_worker("--no-nanny"),
@@ -53,7 +55,7 @@ def test_with_a_worker_and_then_the_client_killed_it_holds_the_games_of_a_local_
         sockets = [each for process in everyone for each in process.net_connections()]
         assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
         client.kill()
-        assert "Traceback" not in client.communicate()[1] and count("r.db") < 9000
+        assert "Traceback" not in client.communicate()[1] and count("r.db") < 18_000
         wait_for(lambda: not servants(late) and not any(map(alive, orphans)))
         arena.resume("r.db", cluster=cluster.address)
     assert stored("r.db") == stored("local.db")
