@@ -4,6 +4,7 @@ import socket
 import sqlite3
 from pathlib import Path
 
+import psutil
 import pytest
 
 import arena
