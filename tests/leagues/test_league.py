@@ -57,10 +57,12 @@ def test_psro_converges_to_the_equilibrium(pool):
 
 @pytest.mark.parametrize("league", ["self", "pfsp"])
 def test_a_league_of_identical_agents_stays_flat(league):
-    ratings = arena.train(RPS, "responder:rate=0", out="run", steps=30, league=league).snapshots
+    ratings = arena.train(
+        RPS, "responder:rate=0,rating_games=1600", out="run", steps=30, league=league
+    ).snapshots
     assert np.mean([rating.low <= 0 <= rating.high for rating in ratings]) >= 0.85
     elo = [rating.elo for rating in ratings]
-    assert abs(np.mean(elo[-10:]) - np.mean(elo[:10])) < 30  # About three standard errors.
+    assert abs(np.mean(elo[-10:]) - np.mean(elo[:10])) < 20
     assert json.loads(Path("run/ratings.json").read_text())["best"] == {"responder": "latest"}
     bouts = {(game.seed, *game.players) for game in stored("run")}
     assert len(bouts) == len(stored("run")) and len({seed for seed, *_ in bouts}) > 300
