@@ -224,6 +224,10 @@ class Agent(ABC):
         """With fewer games at once, each takes its player much longer."""
         return 1
 
+    def ample_width(self, game: Game[Any]) -> int:
+        """With more games at once, its player is no quicker, and claims more memory."""
+        return self.width(game)
+
     def clocked(self) -> "Agent":
         """The agent under a clock, where a search without a budget of its own goes by time."""
         return self

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.games.game import CHANCE, OVER, Buffer, Game
-from arena.games.jit.kernel import Kernel, Slots, States
+from arena.games.jit.kernel import Kernel, Slots, States, among
 from arena.games.position import Position
 from arena.games.rng import Rng, streams
 
@@ -60,9 +60,10 @@ class Batch:
     def reset(self, slots: Ints, seeds: Ints, opening_plies: Ints | int = 0) -> None:
         """Start new games. A seed fixes the random opening and the draws of chance."""
         self.states.restart(slots)
-        self.starts[slots] = ""
-        self.seeds[slots], openings = seeds, np.full(len(slots), opening_plies)
-        if self.game.chance or openings.any():
+        self.starts[slots], self.seeds[slots] = "", seeds
+        openings = np.empty(len(slots), np.int64)
+        openings[:] = opening_plies
+        if self.game.chance or np.count_nonzero(openings):
             self.log.luck[slots] = streams(seeds)
         _begin(self.game, self.states, self.log, slots, seeds, openings)
 
@@ -242,7 +243,7 @@ def _step(
             legal[i] = 0 <= actions[i] < game.actions
         elif log.seat[slot] != OVER:
             count = game.legal(states[slot], moves)
-            legal[i] = actions[i] in moves[:count]
+            legal[i] = among(moves[:count], actions[i])
         if legal[i]:
             advance(game, states[slot], log, slot, actions[i])
 

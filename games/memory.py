@@ -1,6 +1,7 @@
-"""How much memory there is, and refusing what would not fit."""
+"""How much memory there is, refusing what would not fit, and when to look for garbage."""
 
 import contextlib
+import gc
 import sys
 from pathlib import Path
 
@@ -33,3 +34,8 @@ def limit_memory(size: int) -> None:
 
         with contextlib.suppress(ValueError):  # A lower limit is in force already.
             resource.setrlimit(resource.RLIMIT_DATA, (size, size))
+
+
+def collect_seldom() -> None:
+    """For processes of our own, whose imports make many objects and little garbage."""
+    gc.set_threshold(20_000)

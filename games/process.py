@@ -14,6 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from arena.games.errors import RunError
+from arena.games.memory import collect_seldom
 
 _ENVIRONMENT = {
     "PYTHONHASHSEED": "0",  # Sets of strings then iterate alike in every run.
@@ -110,6 +111,7 @@ def _main(serve: Callable[[Connection], None], connection: Connection) -> None:
         os.setsid()
         os.set_inheritable(connection.fileno(), False)
     _die_with_parent()
+    collect_seldom()
     os.dup2(2, 1)
     sys.stdout = sys.stderr
     with contextlib.suppress(EOFError, ConnectionError):

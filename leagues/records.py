@@ -71,7 +71,9 @@ Table = TypeVar("Table", bound=tuple[NDArray[Any], ...])
 
 
 def take(table: Table, rows: Ints | slice) -> Table:
-    return type(table)(*(column[rows] for column in table))
+    if isinstance(rows, slice):
+        return type(table)(*(column[rows] for column in table))
+    return type(table)(*(column.take(rows, 0) for column in table))  # Quicker than indexing.
 
 
 def put(table: Table, start: int, rows: Table) -> None:

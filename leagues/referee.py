@@ -67,14 +67,17 @@ class Referee:
     ) -> None:
         self._game, self._conditions = game, conditions
         self._agents = {number: entrant.agent for number, entrant in entrants.items()}
-        self._widths, self._name_hashes = np.ones((2, max(entrants) + 1), np.int64)
+        self._name_hashes = np.ones(max(entrants) + 1, np.int64)
+        self._widths = np.ones((3, max(entrants) + 1), np.int64)
+        """The most games that each entrant takes at once, an ample number, and the ideal."""
         for number, entrant in entrants.items():
             self._name_hashes[number] = digest(entrant.name.encode())
             if conditions.control:
                 self._agents[number] = entrant.agent.clocked()
             else:
-                self._widths[number] = entrant.agent.width(game)
-        self.batch = Batch(game, int(self._widths.max()))
+                asked = entrant.agent.width, entrant.agent.ample_width, entrant.agent.ideal_width
+                self._widths[:, number] = [width(game) for width in asked]
+        self.batch = Batch(game, int(self._widths[0].max()))
         self._transcriber = Transcriber(game)
         self._players: dict[int, Player] = {}
 
@@ -92,8 +95,9 @@ class Referee:
                 self._dismiss()
 
     def play(self, fixtures: Fixtures, openings: Sequence[Opening] = ()) -> Records:
-        """Each batch is as wide as its narrowest player allows. `openings` are from a book."""
-        widths = self._widths[fixtures.players].min(axis=1)
+        """Each batch is as wide as helps, if its players allow. `openings` are from a book."""
+        most, ample, ideal = self._widths.take(fixtures.players.T, 1)
+        widths = np.minimum(most.min(axis=0), np.maximum(ample.min(axis=0), ideal.max(axis=0)))
         order = np.lexsort((fixtures.pairing, widths))
         parts, done = [], 0
         while done < len(order):

@@ -1,11 +1,10 @@
 """The results file: one SQLite database. docs/results.md describes its format."""
 
 import contextlib
-import itertools
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -15,13 +14,14 @@ from numpy.typing import NDArray
 
 from arena.games.batch import Ints
 from arena.games.errors import InputError, RunError
+from arena.leagues.insertion import insertions
 from arena.leagues.records import FINISHED, Fixtures, Outcomes, Records
 from arena.leagues.scoresheet import Note, unpacked
 
 Gather = Callable[[sqlite3.Cursor], Any]
 FORMAT_VERSION = 1
 _MAGIC, _APPLICATION_ID = b"SQLite format 3\0", b"ARNA"
-_ROWS_A_STATEMENT = 64
+_PAGE_BYTES = 16_384
 _PAGE = 20_000
 """Rows read in one transaction. A reader holds up a running tournament for no longer."""
 
@@ -141,6 +141,7 @@ class Store:
             _verify_ours(path)
         self.path = path
         self._db = sqlite3.connect(path.absolute(), timeout=60, isolation_level=None)
+        self._read(f"PRAGMA page_size = {_PAGE_BYTES}")  # Only an empty file heeds it.
         ((page,),) = self._read("PRAGMA page_size")
         if path.stat().st_size % page and not Path(f"{path}-journal").exists():
             raise InputError(f"{path} is damaged: it was cut short")  # SQLite would read zeros.
@@ -271,16 +272,12 @@ class Store:
 
         `resumed` names players whose adjourned game, if they have one, has now ended.
         """
-        columns = [_values(column) for column in (*fixtures, *records)]
-        row = f"({', '.join('?' * len(columns))})"
-        values = itertools.chain.from_iterable(zip(*columns, strict=True))
         with self._transaction():
             if resumed:
                 self._db.execute(_ADJOURNED)
                 self._db.execute("DELETE FROM adjourned WHERE players = ?", (resumed,))
-            while some := tuple(itertools.islice(values, _ROWS_A_STATEMENT * len(columns))):
-                rows = ", ".join([row] * (len(some) // len(columns)))
-                self._db.execute(f"INSERT INTO games VALUES {rows}", some)
+            for statement, values in insertions("games", (*fixtures, *records)):
+                self._db.execute(statement, values)
 
     def _pages(self, columns: str, gather: Gather = list) -> Iterator[Any]:
         query, last = f"SELECT id, {columns} FROM games WHERE id > ? ORDER BY id LIMIT {_PAGE}", 0
@@ -304,16 +301,6 @@ class Store:
                 yield
         except sqlite3.DatabaseError as error:
             raise RunError(f"cannot write {self.path}: {error}") from None
-
-
-def _values(column: NDArray[Any]) -> Iterable[Any]:
-    """One value a game; a column with a number for each seat gives blobs."""
-    if column.ndim > 1:
-        rows = np.ascontiguousarray(column, column.dtype.newbyteorder("<"))
-        column = rows.view((np.void, rows[0].nbytes))[:, 0]
-    values: list[Any] = column.tolist()
-    # sqlite3 seeks an adapter for each bytes object, which doubles the time of an insert.
-    return map(bytearray, values) if isinstance(values[0], bytes) else values
 
 
 def _unpack(blobs: Sequence[bytes], dtype: str, seats: int) -> NDArray[Any]:

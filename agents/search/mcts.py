@@ -23,6 +23,8 @@ from arena.games.jit.kernel import States
 from arena.games.specs import Option
 
 DEFAULT_SIMS, _EXPLORATION = 1000, 1.4
+_AMPLE_SIMS = 20_000
+"""So many simulations in one call take long enough that the Python around it hardly counts."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +65,9 @@ class TreeSearch(Agent):
     def width(self, game: Game[Any]) -> int:
         fitting = (self.memory << 20) // (self.room(game) * self._node_bytes(game))
         return 1 if self.seconds else max(1, min(fitting, 256, super().width(game)))
+
+    def ample_width(self, game: Game[Any]) -> int:
+        return max(1, _AMPLE_SIMS // (self.simulations or _AMPLE_SIMS))
 
     def threaded(
         self, game: Game[Any], count: int, kind: Callable[[Any, Game[Any]], Player]

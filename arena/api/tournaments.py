@@ -8,7 +8,6 @@ from typing import Any, Literal
 from arena.agents import checkpoints
 from arena.api.config import merged
 from arena.api.results import new_file
-from arena.api.training import train
 from arena.games.cluster import connected
 from arena.games.errors import InputError
 from arena.leagues.plan import Planner, verify_tournament
@@ -85,6 +84,8 @@ def resume(
     if (file := Path(file).expanduser()).is_dir():
         if workers:
             raise InputError("workers is for tournaments; a learner has lanes")
+        from arena.api.training import train  # It imports SciPy, which would delay a tournament.
+
         run = checkpoints.read_settings(file)
         return train(run.game_spec, run.learners, out=file, cluster=cluster, progress=progress)
     with Store(Path(file)) as store:

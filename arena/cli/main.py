@@ -1,5 +1,6 @@
 """The entry point: turns errors into one line and an exit status."""
 
+import gc
 import os
 import sys
 import threading
@@ -9,9 +10,11 @@ import typer
 from arena.cli import commands, viewing  # noqa: F401 - They add their commands.
 from arena.cli.app import app
 from arena.games.errors import InputError, RunError, summary
+from arena.games.memory import collect_seldom
 
 
 def main() -> None:
+    collect_seldom()
     try:
         status = app(prog_name="arena", standalone_mode=False)
         sys.stdout.flush()
@@ -28,6 +31,7 @@ def main() -> None:
         status = _fail(summary(error), 1)
     if any(thread.name == "arena-client" for thread in threading.enumerate()):
         os._exit(status or 0)  # An agent still thinks, in code that would not survive a shutdown.
+    gc.freeze()  # Or the exit would search all that was imported for garbage.
     sys.exit(status)
 
 

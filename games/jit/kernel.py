@@ -114,6 +114,11 @@ def outlined(function: Function) -> Function:
     return function
 
 
+def among(items: Any, item: int) -> bool:
+    """Numba's own `in` would import SciPy wherever the stored code is loaded."""
+    return item in items
+
+
 def columns(table: type[Columns], length: int, kinds: Mapping[str, type]) -> Columns:
     """A named tuple of zeroed arrays, which are integers unless `kinds` says otherwise."""
     names: tuple[str, ...] = table._fields  # type: ignore[attr-defined]

@@ -15,6 +15,7 @@ from arena.games.jit.backend import bitboards, rules, states
 from arena.games.jit.backend.rules import GAMES, RulesType
 from arena.games.jit.backend.states import ForwardArray, forward, state_type
 from arena.games.jit.backend.target import Target, new_array
+from arena.games.jit.kernel import among
 from arena.games.jit.layout import Layout
 from arena.games.jit.reach import Reach
 
@@ -23,7 +24,8 @@ class Compiler:
     def __init__(self, target: Target, options: Callable[[Any], dict[str, Any]]) -> None:
         """`options` gives those of Numba for each function that is reached."""
         self.target, self._options = target, options
-        self.declared: set[object] = set()
+        self.declared: set[object] = {among}
+        target.extending.overload(among, jit_options=options(among), strict=False)(_among)
         for part in (bitboards, states, rules):
             part.teach(target)
 
@@ -63,6 +65,16 @@ class Compiler:
             return types.Tuple([kind, slots, *forward(given)[1:]])(given), build
 
         return enter
+
+
+def _among(items, item):
+    def scan(items, item):
+        is_found = False
+        for i in range(len(items)):
+            is_found |= items[i] == item
+        return is_found
+
+    return scan
 
 
 def digest(*facts: object) -> str:

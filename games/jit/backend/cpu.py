@@ -17,6 +17,7 @@ from numba.np import arrayobj
 
 from arena.games.errors import RulesError
 from arena.games.game import Game
+from arena.games.jit.backend.cache import Cache
 from arena.games.jit.backend.compiler import Compiler, digest, explain
 from arena.games.jit.backend.parts import Pipeline
 from arena.games.jit.backend.target import MACHINE_WORD, Target
@@ -58,7 +59,7 @@ def _dispatcher(
     entry.__qualname__ = f"{function.__name__}_{version}"
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, _nrt=False)(entry)
     with contextlib.suppress(RuntimeError):  # No folder can be written.
-        dispatcher.enable_caching()
+        dispatcher._cache = Cache(entry)
         stem = Path(dispatcher.stats.cache_path, entry.__qualname__)
         dispatcher.compile = _alone(stem.with_suffix(".lock"))(dispatcher.compile)
     return _LOADED.setdefault(version, dispatcher)
