@@ -2,12 +2,14 @@
 
 import re
 from threading import Event
-from typing import NamedTuple, Self
+from typing import Annotated, NamedTuple, Self
 
 from arena.games.errors import InputError
+from arena.games.specs import Option
 
 LONGEST = 86_400.0
 """Seconds. As a limit, it stands for none."""
+Seconds = Annotated[float | None, Option("Thinking time a move", 0.0001, LONGEST)]
 _NUMBER = r"\d+\.?\d*|\.\d+"
 _CONTROL = re.compile(rf"(?:(\d{{1,4}})/)?(?:(\d+):)?({_NUMBER})(?:\+({_NUMBER}))?")
 _RESERVE = 0.03

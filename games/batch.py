@@ -86,15 +86,25 @@ class Batch:
 
     def step(self, slots: Ints, actions: Ints) -> NDArray[np.bool_]:
         """Play each action that is legal, and tell which were. A continuous one is a row."""
-        legal = np.zeros(len(slots), bool)
         if actions.ndim == 1:
-            _step(self.game, self.states, self.log, slots, actions, legal)
-            return legal
+            return self._play(slots, actions)
         masks = self.masks(slots)
+        legal = np.zeros(len(slots), bool)
         legal[:] = (~masks | ((actions >= 0) & (actions < self.game.actions))).all(axis=1)
         for levels, is_used in zip(actions.T, masks.T & legal, strict=True):
-            self.step(slots[is_used], levels[is_used])
+            self._play(slots[is_used], levels[is_used])
         return legal
+
+    def _play(self, slots: Ints, actions: Ints) -> NDArray[np.bool_]:
+        legal = np.zeros(len(slots), bool)
+        self._for_each(_step, legal, slots, actions)
+        return legal
+
+    def _for_each(
+        self, kernel: Kernel[..., None], found: NDArray[Any], slots: Ints, *given: Any
+    ) -> None:
+        """Fill `found`, which is zeros, by a kernel that takes a range of rows as a GPU needs."""
+        kernel(self.game, self.states, 0, len(slots), self.log, found, slots, *given)
 
     def played(self) -> NDArray[Any]:
         """[slots, plies]: the actions, then -1. With the seeds, they store any game in progress."""
@@ -124,7 +134,7 @@ class Batch:
         if self.game.continuous:
             return self._controls[self.log.seat[slots]]  # type: ignore[no-any-return]
         masks = np.zeros((len(slots), self.game.actions), bool)
-        _mask(self.game, self.states, self.log, slots, masks)
+        self._for_each(_mask, masks, slots)
         return masks
 
     def cut_short(self, slots: Ints) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
@@ -138,7 +148,7 @@ class Batch:
         """[slots, *observation_shape]. Pixels may be asked for as np.uint8."""
         size = self.game.observation_size
         flat: NDArray[Any] = np.zeros(len(slots) * size, kind)
-        _observe(self.game, self.states, slots, seats, flat, size)
+        self._for_each(_observe, flat, slots, seats, size)
         return flat.reshape(len(slots), *self.game.observation_shape)
 
     def view_keys(self, slots: Ints) -> Ints:
@@ -234,12 +244,19 @@ def _begin(
 
 @Kernel
 def _step(
-    game: Game[Any], states: Slots, log: Log, slots: Buffer, actions: Buffer, legal: Buffer
+    game: Game[Any],
+    states: Slots,
+    first: int,
+    end: int,
+    log: Log,
+    legal: Buffer,
+    slots: Buffer,
+    actions: Buffer,
 ) -> None:
-    moves = game.move_buffer()
-    for i in range(len(slots)):
+    moves, is_continuous = game.move_buffer(), game.continuous
+    for i in range(first, end):
         slot = slots[i]
-        if log.seat[slot] != OVER and game.continuous:
+        if log.seat[slot] != OVER and is_continuous:
             legal[i] = 0 <= actions[i] < game.actions
         elif log.seat[slot] != OVER:
             count = game.legal(states[slot], moves)
@@ -249,9 +266,11 @@ def _step(
 
 
 @Kernel
-def _mask(game: Game[Any], states: Slots, log: Log, slots: Buffer, masks: Buffer) -> None:
+def _mask(
+    game: Game[Any], states: Slots, first: int, end: int, log: Log, masks: Buffer, slots: Buffer
+) -> None:
     moves = game.move_buffer()
-    for i in range(len(slots)):
+    for i in range(first, end):
         for j in range(game.legal(states[slots[i]], moves) if log.seat[slots[i]] != OVER else 0):
             if not 0 <= moves[j] < game.actions:
                 raise ValueError("`legal` gave an action that is not below `actions`")
@@ -275,9 +294,17 @@ def _cut_short(
 
 @Kernel
 def _observe(
-    game: Game[Any], states: Slots, slots: Buffer, seats: Buffer, flat: Buffer, size: int
+    game: Game[Any],
+    states: Slots,
+    first: int,
+    end: int,
+    log: Log,
+    flat: Buffer,
+    slots: Buffer,
+    seats: Buffer,
+    size: int,
 ) -> None:
-    for i in range(len(slots)):
+    for i in range(first, end):
         game.observe(states[slots[i]], seats[i], flat[i * size : (i + 1) * size])
 
 

@@ -4,7 +4,7 @@ import contextlib
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -232,14 +232,14 @@ class Store:
     def count(self, pairing: int) -> int:
         return int(self._read("SELECT count(*) FROM games WHERE pairing = ?", pairing)[0][0])
 
-    def incidents(self) -> Counter[tuple[str | None, str]]:
+    def incidents(self, left_out: Collection[int] = ()) -> Counter[tuple[str | None, str]]:
         """Games that did not finish by the rules, by who forfeited, if anyone, and the reason."""
         rows = self._read(
-            "SELECT players, forfeit, reason, count(*) FROM games "
-            f"WHERE reason != '{FINISHED}' GROUP BY reason, players, forfeit"
+            f"SELECT id, players, forfeit, reason FROM games WHERE reason != '{FINISHED}'",
+            gather=lambda cursor: Counter(row[1:] for row in cursor if row[0] not in left_out),
         )
         entrants, found = self.entrants(), Counter[tuple[str | None, str]]()
-        for players, seat, reason, count in rows:
+        for (players, seat, reason), count in sorted(rows.items()):
             guilty = entrants[np.frombuffer(players, "<i4")[seat]].name if seat >= 0 else None
             found[guilty, reason] += count
         return found

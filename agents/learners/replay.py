@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.agents.learner import Arrays
+from arena.agents.learners.ledger import ENDED, NONE, Outcomes
 from arena.agents.learners.priorities import Priorities
-from arena.agents.learners.rollouts import ENDED, NONE, Outcomes, Turn
+from arena.agents.learners.rollouts import Turn
 from arena.games.batch import Ints
 from arena.games.game import Buffer, Game
 from arena.games.jit.kernel import Routine

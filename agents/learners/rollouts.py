@@ -8,24 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.agents.learner import Arrays, Opponent
+from arena.agents.learners.ledger import ENDED, NONE, Ledger, Outcomes
 from arena.agents.sparring import SELF, Sparring
 from arena.games.batch import Batch, Ints
 from arena.games.errors import RulesError
 from arena.games.game import Game
 from arena.games.rng import mix
 
-NONE, ENDED = -1, -2
-"""Links to no entry. A decision whose next is NONE, as yet or for good, is only looked ahead to."""
 _RECENT_GAMES = 100
 Columns = TypeVar("Columns", bound=tuple[NDArray[Any], ...])
-
-
-class Outcomes(NamedTuple):
-    entries: Ints
-    """Decisions, which are numbered as they are made."""
-    rewards: NDArray[np.float32]
-    """Up to the seat's next decision."""
-    next: Ints
 
 
 class Turn(NamedTuple):
@@ -42,23 +33,16 @@ class Turn(NamedTuple):
 
 class Rollouts(ABC):
     def __init__(
-        self, game: Game[Any], games: int, memory: int, seed: int, team_spirit: float = 0.0
+        self, game: Game[Any], games: int, net: Any, seed: int, team_spirit: float = 0.0
     ) -> None:
-        """A seat's reward is its own, moved by `team_spirit` towards its team's mean."""
-        self.game, self.batch = game, game.vectorised(games) or Batch(game, games)
+        """`net` is the one that plays, or their crew. Compiled games are stepped where it is."""
+        self.game, self.batch = game, _new_batch(game, games, next(net.parameters()).device)
         self._sparring, places = Sparring(game, games), (games, game.seats)
-        is_mate = np.equal.outer(game.team_of, game.team_of)
-        self._blend = team_spirit * is_mate / is_mate.sum(0) + (1 - team_spirit) * np.eye(
-            game.seats
-        )
-        self._open = np.full(places, NONE)
-        """Each seat's last decision, whose outcome is to come."""
-        self._paid = np.zeros(places)
+        self._ledger = Ledger(game, games, team_spirit)
         self._masks = np.zeros((*places, game.mask_width), bool)
-        self._memories = np.zeros((*places, memory), np.float32)
+        self._memories = np.zeros((*places, net.plan.memory), np.float32)
         self.entered, self.finished, self.recent = 0, 0, np.zeros(0)
         """Counts of decisions and games, and the latest games' returns, summed over the seats."""
-        self._ticks, self._last_seats = np.zeros((2, games), np.int64)
         self._outcomes: list[Outcomes] = []
         self.batch.reset(np.arange(games), mix(seed, np.arange(games)))
 
@@ -85,15 +69,9 @@ class Rollouts(ABC):
             return {"training_return": float(self.recent.mean())} | figures
         return figures
 
-    def _moments_of(self, turn: Turn) -> Ints:
-        """Numbers that, within one roll, only the decisions of one team's joint action share."""
-        game, slots, seats = self.game, turn.slots, turn.seats
-        self._ticks[slots] += (seats <= self._last_seats[slots]) | (not game.simultaneous)
-        self._last_seats[slots], teams = seats, np.take(game.team_of, seats)
-        return (self._ticks[slots] * self.batch.size + slots) * game.sides + teams  # type: ignore[no-any-return]
-
     def _roll(self, plies: int, rng: np.random.Generator) -> Outcomes:
-        batch, self._outcomes, self._ticks[:], self._last_seats[:] = self.batch, [], 0, 0
+        batch, self._outcomes = self.batch, []
+        self._ledger.rewind()
         for _ in range(plies):
             waiting = batch.waiting()
             if self._sparring.opponents:
@@ -102,10 +80,11 @@ class Rollouts(ABC):
                 actions = self._decide(waiting, batch.masks(waiting), rng)
             if not (is_legal := batch.step(waiting, actions)).all():
                 batch.stop(waiting[~is_legal])
-                self._open[waiting[~is_legal]] = NONE  # An opponent's forfeit teaches nothing.
+                self._ledger.open[waiting[~is_legal]] = NONE  # A forfeit teaches nothing.
             if len(ended := batch.ended()):
                 self._finish(ended, rng)
-        return joined(self._outcomes)
+        outcomes = joined(self._outcomes)
+        return Outcomes(*(column[outcomes.entries != NONE] for column in outcomes))
 
     def _against_opponents(self, waiting: Ints, rng: np.random.Generator) -> Ints:
         rivals = self._sparring.movers(self.batch, waiting)
@@ -126,7 +105,7 @@ class Rollouts(ABC):
     ) -> Ints:
         places = slots, self.batch.log.seat[slots] if seats is None else seats
         turn = Turn(
-            *places, self.observe(*places), masks, self._memories[places], self._open[places]
+            *places, self.observe(*places), masks, self._memories[places], self._ledger.open[places]
         )
         actions, self._memories[places] = self._choose(turn, rng)
         self._close(*places, np.arange(self.entered, self.entered + len(slots)))
@@ -136,25 +115,21 @@ class Rollouts(ABC):
         return actions
 
     def _close(self, slots: Ints, seats: Ints, following: Ints) -> None:
-        entries = self._open[slots, seats]
-        returns = (self.batch.log.returns[slots] @ self._blend)[np.arange(len(slots)), seats]
-        rewards, is_open = (returns - self._paid[slots, seats]).astype(np.float32), entries != NONE
-        self._outcomes.append(Outcomes(entries[is_open], rewards[is_open], following[is_open]))
-        self._open[slots, seats], self._paid[slots, seats] = following, returns
+        self._outcomes.append(self._ledger.close(slots, seats, self.batch.log.returns, following))
 
     def _finish(self, ended: Ints, rng: np.random.Generator) -> None:
         """Where a limit ended the game, a seat's returns go on from the last that it could see."""
-        batch, is_open = self.batch, self._open[ended] != NONE
+        batch, is_open = self.batch, self._ledger.open[ended] != NONE
         is_cut, masks = batch.cut_short(ended)
-        rows, seats = (is_open & ~is_cut[:, None]).nonzero()
+        rows, seats = _places(is_open & ~is_cut[:, None])
         self._close(ended[rows], seats, np.full(len(rows), ENDED))
         if is_cut.any():  # Seats that move at once are taken to keep their choices.
             masks = np.where(masks.any(axis=2, keepdims=True), masks, self._masks[ended])
-            rows, seats = (is_open & is_cut[:, None] & masks.any(axis=2)).nonzero()
+            rows, seats = _places(is_open & is_cut[:, None] & masks.any(axis=2))
             self._decide(ended[rows], masks[rows, seats], rng, seats)
         self.recent = np.append(self.recent, batch.log.returns[ended].sum(axis=1))[-_RECENT_GAMES:]
         self.finished += len(ended)
-        self._open[ended], self._memories[ended] = NONE, 0
+        self._ledger.open[ended], self._memories[ended] = NONE, 0
         self._sparring.forget(ended)
         batch.reset(ended, rng.integers(2**62, size=len(ended)))
 
@@ -164,8 +139,8 @@ class Rollouts(ABC):
             "recent": self.recent,
             "seeds": self.batch.seeds,
             "actions": self.batch.played(),
-            "open": self._open,
-            "paid": self._paid,
+            "open": self._ledger.open,
+            "paid": self._ledger.paid,
             "masks": self._masks,
             "memories": self._memories,
             "rivals": self._sparring.memories,
@@ -173,11 +148,24 @@ class Rollouts(ABC):
 
     def restore(self, state: Arrays) -> None:
         (self.entered, self.finished), self.recent = state["counts"].tolist(), state["recent"]
-        self._open[:], self._paid[:] = state["open"], state["paid"]
+        self._ledger.open[:], self._ledger.paid[:] = state["open"], state["paid"]
         self._masks[:], self._memories[:] = state["masks"], state["memories"]
         self._sparring.memories = state["rivals"].copy()
         self.batch.reset(np.arange(self.batch.size), state["seeds"])
         self.batch.retrace(state["actions"])
+
+
+def _new_batch(game: Game[Any], size: int, device: Any) -> Batch:
+    if game.compiled and device.type == "cuda":
+        from arena.agents.nets.cuda_batch import CudaBatch
+
+        return CudaBatch(game, size, device)
+    return game.vectorised(size) or Batch(game, size)
+
+
+def _places(marks: NDArray[np.bool_]) -> tuple[Ints, Ints]:
+    """Rows and columns. Those of `nonzero` are strided, for which code would be compiled anew."""
+    return np.divmod(np.flatnonzero(marks), marks.shape[1])
 
 
 def joined(tables: Sequence[Columns]) -> Columns:

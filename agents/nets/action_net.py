@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,8 @@ class ActionNet(Net):
         self.plan, width = plan, plan.width
         self.noise: torch.Generator | None = None
         """What noisy layers draw from. Without it they use their means."""
+        self.precision: Callable[[], AbstractContextManager[Any]] = nullcontext
+        """Of the layers before the last norm, which do nearly all the work."""
         self.body: nn.Module = _BODIES[plan.kind](plan)
         is_convolutional = plan.kind in ("conv", "nature")
         self._granule = 8 if is_convolutional else 1
@@ -57,14 +60,9 @@ class ActionNet(Net):
         Observations are flat. Rows are moments, each of as many games as `memory` has rows.
         """
         plan = self.plan
-        features = self.body(observations.reshape(len(seats) * plan.views, -1))
-        features = features.reshape(len(seats), -1) if plan.views > 1 else features
-        if self.seats is not None:
-            features = features.addmm(self._tensor(self._one_hot[seats % plan.seats]), self.seats)
-        if self.controls:
-            features = features + self.controls(controls)
-        features = self.hidden(self.first_norm(features).relu_(), self.noise)
-        features, after = self.norm(features).relu_(), None
+        with self.precision():
+            features = self._features(observations, seats, controls)
+        features, after = self.norm(features.float()).relu_(), None
         if self.core:
             before = self._tensor(memory)[None]
             after = self.core(features.view(-1, len(memory), plan.width), before)[0].flatten(0, 1)
@@ -74,6 +72,18 @@ class ActionNet(Net):
             worth, advantages = outputs.split([1, plan.actions], 1)
             outputs = worth + advantages - advantages.mean(1, keepdim=True)
         return outputs, after
+
+    def _features(
+        self, observations: NDArray[Any], seats: NDArray[Any], controls: Tensor | None
+    ) -> Tensor:
+        plan = self.plan
+        features = self.body(observations.reshape(len(seats) * plan.views, -1))
+        features = features.reshape(len(seats), -1) if plan.views > 1 else features
+        if self.seats is not None:
+            features = features.addmm(self._tensor(self._one_hot[seats % plan.seats]), self.seats)
+        if self.controls:
+            features = features + self.controls(controls)
+        return self.hidden(self.first_norm(features).relu_(), self.noise)  # type: ignore[no-any-return]
 
     def _tensor(self, values: NDArray[Any]) -> Tensor:
         return torch.from_numpy(values).to(self.support.device)

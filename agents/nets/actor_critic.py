@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import torch
@@ -67,10 +67,11 @@ class Crew(Net):
         self.plan, self.roles = plan, np.array(roles)
         is_apart = len(set(roles)) == len(roles)  # Then no net need be told its seat.
         each = replace(plan, seats=1) if is_apart else plan
-        self.members = nn.ModuleList(kind(each) for _ in set(roles))
+        self._listed = [kind(each) for _ in set(roles)]
+        self.members = nn.ModuleList(self._listed)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.members)
+        return iter(self._listed)
 
     def role_of(self, seats: NDArray[Any]) -> NDArray[np.int64]:
         return self.roles[seats % len(self.roles)]  # type: ignore[no-any-return]
@@ -78,7 +79,9 @@ class Crew(Net):
     def evaluate(
         self, observations: NDArray[Any], seats: NDArray[Any], memory: Floats
     ) -> tuple[Floats, Floats]:
-        roles, members = self.role_of(seats), cast(list[ActionNet], self.members)
+        if len(members := self._listed) == 1:
+            return members[0].evaluate(observations, seats, memory)
+        roles = self.role_of(seats)
         if (roles == roles[:1]).all():
             return members[int(roles.max(initial=0))].evaluate(observations, seats, memory)
         rows = [np.flatnonzero(roles == role) for role in range(len(members))]

@@ -72,7 +72,8 @@ class Nature(nn.Module):
         if self._is_planes_first:  # Convolutions are fastest with each cell's numbers together.
             pictures = torch.stack(pictures.unbind(1), 3)
         weights = first.weight / self._brightest  # Quicker than scaling the many pixels.
-        features = functional.conv2d(pictures.float().permute(0, 3, 1, 2), weights, first.bias, 4)
+        pictures = pictures.bfloat16() if torch.is_autocast_enabled("cpu") else pictures.float()
+        features = functional.conv2d(pictures.permute(0, 3, 1, 2), weights, first.bias, 4)
         for layer in self.others:
             features = layer(features.relu_())
         return features.permute(0, 2, 3, 1).flatten(1)

@@ -6,9 +6,9 @@ A round is the CPU's kernel and then the net, captured once as a CUDA graph and 
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import torch
 
+from arena.agents.nets.devices import current_stream, uploaded
 from arena.agents.nets.policy_value import PolicyValueNet
 from arena.agents.nets.stored import array
 from arena.agents.search import puct
@@ -30,8 +30,8 @@ class CudaSearcher(Searcher):
         super().__init__(game, width, guide, net.answer)
         self._device = net.input_scale.device
         self.forest.searches.limit[:] = puct.IDLE
-        self._words, self.forest, self.leaves = self._uploaded(
-            (self.states.slots, self.forest, self.leaves)
+        self._words, self.forest, self.leaves = uploaded(
+            (self.states.slots, self.forest, self.leaves), self._device
         )
         self._launch = puct.advance.on_gpu(game, self._words, self.forest, self.leaves, guide)
         self._round = self._captured() if self._device.type == "cuda" else self._run_round
@@ -61,7 +61,7 @@ class CudaSearcher(Searcher):
     def _run_round(self) -> None:
         on_gpu = self._device.type == "cuda"
         self.leaves.questions.zero_()
-        self._launch(torch.cuda.current_stream().cuda_stream if on_gpu else 0)
+        self._launch(current_stream(self._device), self.width)
         # A cache of cast weights would outlive the capture, and miss their updates.
         with torch.autocast("cuda", torch.bfloat16, enabled=on_gpu, cache_enabled=False):
             answers = self.evaluate(self.leaves.questions.view(self.width, -1))
@@ -76,8 +76,3 @@ class CudaSearcher(Searcher):
         with torch.cuda.graph(graph, stream=stream):
             self._run_round()
         return graph.replay
-
-    def _uploaded(self, value: Any) -> Any:
-        if isinstance(value, tuple):
-            return getattr(value, "_make", tuple)(map(self._uploaded, value))
-        return torch.tensor(value, device=self._device) if isinstance(value, np.ndarray) else value

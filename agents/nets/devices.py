@@ -4,7 +4,9 @@ import contextlib
 import importlib.util
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Literal
+from typing import Any, Literal
+
+import numpy as np
 
 from arena.games.errors import InputError, require
 
@@ -29,6 +31,30 @@ def choose(device: str) -> str:
 def choose_for(net: str, device: str) -> str:
     """Only the Nature net has work enough to repay a GPU's delays, so only it gets one unasked."""
     return choose("cpu" if device == "auto" and net != "nature" else device)
+
+
+def uploaded(value: Any, device: Any) -> Any:
+    """With a tensor for each array, also within tuples."""
+    import torch
+
+    if isinstance(value, tuple):
+        return getattr(value, "_make", tuple)(uploaded(each, device) for each in value)
+    return torch.tensor(value, device=device) if isinstance(value, np.ndarray) else value
+
+
+def current_stream(device: Any) -> int:
+    """Torch's, so that kernels launched on it keep their order with its work."""
+    import torch
+
+    return torch.cuda.current_stream().cuda_stream if device.type == "cuda" else 0
+
+
+def coarse() -> Any:
+    """A context that computes in bfloat16, if the processor has instructions for that."""
+    import torch
+
+    is_native = torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast("cpu", torch.bfloat16, enabled=is_native)
 
 
 def helper(name: str, count: int = 1) -> ThreadPoolExecutor:

@@ -49,4 +49,8 @@ def array(tensor: Tensor) -> NDArray[Any]:
 def padded(rows: NDArray[Any], granule: int) -> NDArray[Any]:
     """Convolutions keep compiled code for each size of batch, so they get few sizes."""
     size = _LEAST_ROWS if len(rows) <= _LEAST_ROWS else len(rows) + -len(rows) % granule
-    return np.resize(rows, (size, *rows.shape[1:])) if size > len(rows) else rows
+    if size == len(rows):
+        return rows
+    more = np.zeros((size, *rows.shape[1:]), rows.dtype)
+    more[: len(rows)] = rows
+    return more

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from arena.agents.agent import Agent, Decisions, Player, Views
-from arena.agents.clock import LONGEST
+from arena.agents.clock import LONGEST, Seconds
 from arena.agents.search import minimax
 from arena.agents.search.evaluation import Evaluation
 from arena.games.game import Game
@@ -28,7 +28,7 @@ class AlphaBeta(Agent):
         ),
     ] = None
     nodes: Annotated[int | None, Option("Positions to visit a move", 1, 10**12)] = None
-    seconds: Annotated[float | None, Option("Thinking time a move", 0.0001, LONGEST)] = None
+    seconds: Seconds = None
     memory: Annotated[int, Option("Megabytes for the table, at most", 1, 65_536)] = 64
 
     @property

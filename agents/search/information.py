@@ -14,7 +14,7 @@ from arena.agents.search.rules.trail import play
 from arena.agents.search.tree import NO_NODE, Tree, find, sprout
 from arena.agents.search.workings import Path, Policy, Roots, urge
 from arena.games.game import CHANCE, OVER, UNSEEN, Buffer, Game
-from arena.games.jit.kernel import Kernel, Slots
+from arena.games.jit.kernel import Kernel, Slots, among
 from arena.games.rng import Rng, below, uniform
 
 SINGLE, PARTIAL, MULTIPLE, PRIVATE = range(4)
@@ -184,7 +184,7 @@ def select(
         moves[i], moves[pick] = moves[pick], moves[i]
         child, bound = find(tree, node, edge(game, world, moves[i], me, observers.form)), math.inf
         if child != NO_NODE:
-            if observers.form == PARTIAL and among(children, met, child):
+            if observers.form == PARTIAL and among(children[:met], child):
                 continue
             children[met], met = child, met + 1
             tree.available[child] += 1
@@ -194,13 +194,6 @@ def select(
         if bound > best_bound:
             best, chosen, best_bound = moves[i], child, bound
     return best, chosen
-
-
-def among(values: Buffer, count: int, value: int) -> bool:
-    for i in range(count):  # noqa: SIM110 - Numba has no generator expressions.
-        if values[i] == value:
-            return True
-    return False
 
 
 @Kernel

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from arena.agents.agent import Agent, Candidate, Decisions, Player, Views
-from arena.agents.clock import LONGEST
+from arena.agents.clock import LONGEST, Seconds
 from arena.agents.search import uct
 from arena.agents.search.ensemble import Ensemble
 from arena.agents.search.presets import STRONG
@@ -32,7 +32,7 @@ class TreeSearch(Agent):
     sims: Annotated[
         int | None, Option(f"Simulations a move; {DEFAULT_SIMS} if no budget is given", 1, 10**9)
     ] = None
-    seconds: Annotated[float | None, Option("Thinking time a move", 0.0001, LONGEST)] = None
+    seconds: Seconds = None
     c: Annotated[float, Option("Exploration, with returns scaled to [-1, 1]", 0, 1000)] = (
         _EXPLORATION
     )
@@ -148,11 +148,8 @@ class TreePlayer(Player):
 class _MctsPlayer(TreePlayer):
     def __init__(self, agent: Mcts, game: Game[Any]) -> None:
         super().__init__(agent, game, trees=agent.width(game))
-        rules = self.rules = agent.rules(game, len(self.tree.action))
-        if rules:
-            self.rules = rules._replace(
-                tuning=rules.tuning._replace(minimax_visits=agent.minimax_visits)
-            )
+        nodes = len(self.tree.action)
+        rules = self.rules = agent.rules(game, nodes, minimax_visits=agent.minimax_visits)
         spare = len(rules.prover.frames.key) if rules and rules.prover else 0
         self._states = States(game, spare + self.width) if spare else None
         self._policy = Policy(

@@ -40,6 +40,7 @@ class Driver(ABC):
         self.env, self.names = env, names
         self.action_spaces, self.observation_spaces = actions, observations
         self.counts = [_count(space) for space in actions]
+        self._is_flat = [isinstance(space, spaces.Discrete) for space in actions]
         self.bounds = tuple(Bounds(s.low, s.high) for s in actions if isinstance(s, spaces.Box))
         if 0 < len(self.bounds) < len(actions):
             raise InputError("the seats' actions must be all discrete or all continuous")
@@ -79,11 +80,12 @@ class Driver(ABC):
         )
 
     def _legal(self, seat: int) -> list[int]:
-        sources = self._seen[seat], self._infos.get(seat)
-        masks = (s["action_mask"] for s in sources if isinstance(s, dict) and "action_mask" in s)
-        mask, count = next(masks, None), self.counts[seat]
-        is_flat = isinstance(self.action_spaces[seat], spaces.Discrete) and mask is not None
-        return np.flatnonzero(np.asarray(mask)).tolist() if is_flat else list(range(count))
+        for source in (self._seen[seat], self._infos.get(seat)) if self._is_flat[seat] else ():
+            if isinstance(source, dict) and "action_mask" in source:
+                if source["action_mask"] is None:
+                    break
+                return np.flatnonzero(np.asarray(source["action_mask"])).tolist()
+        return list(range(self.counts[seat]))
 
 
 class GymDriver(Driver):
@@ -100,7 +102,7 @@ class GymDriver(Driver):
         if self.objectives > 1:
             self._totals = tuple(map(operator.add, self._totals, map(float, reward)))
             reward = sum(map(float, reward))
-        self._credit({"player": reward})
+        self._returns[0] += float(reward)
         self._is_terminated = bool(terminated)
         return OVER if terminated or truncated else 0
 

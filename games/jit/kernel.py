@@ -79,8 +79,8 @@ class Kernel(Generic[Arguments, Result]):
             game.memo[self] = cpu.specialise(self.function, game, self._tag)
         return game.memo[self](states.slots, *args)  # type: ignore[no-any-return]
 
-    def on_gpu(self, game: Game[Any], words: Any, *args: Any) -> Callable[[int], None]:
-        """For a kernel that takes the slots' `begin` and `end` next: a launcher over tensors."""
+    def on_gpu(self, game: Game[Any], words: Any, *args: Any) -> Callable[..., None]:
+        """For a kernel that takes the start and end of a range next: a launcher over tensors."""
         from arena.games.jit.backend import cuda
 
         assert isinstance(self.function, FunctionType)

@@ -74,15 +74,11 @@ class _Pool:
 
     def add_stored(self, paths: Sequence[Path]) -> None:
         known: dict[str, StoredEntrant] = {}
-        parts = []
+        parts, ids = [], []
         for path in paths:
             with Store(path) as store:
-                settings, (_, outcomes), entrants = (
-                    store.settings(),
-                    store.outcomes(),
-                    store.entrants(),
-                )
-                self._incidents += store.incidents()
+                settings, (own, outcomes) = store.settings(), store.outcomes()
+                entrants = store.entrants()
                 self._vectors.append(vectors(store))
             first = self._settings = self._settings or settings
             if (settings.game, settings.teams) != (first.game, first.teams):
@@ -96,13 +92,19 @@ class _Pool:
                     )
             numbers = self._numbers([entrant.name for entrant in entrants])
             parts.append(outcomes._replace(players=numbers[outcomes.players]))
+            ids.append(own)
         if not parts:
             return
         outcomes = join(parts)
         keys = mix(outcomes.seed, outcomes.fingerprint, *outcomes.players.T)
-        distinct = np.sort(np.unique(keys, return_index=True)[1])
-        self.parts.append(take(outcomes, distinct))
-        if copies := len(keys) - len(distinct):
+        is_copy = np.ones(len(keys), bool)
+        is_copy[np.unique(keys, return_index=True)[1]] = False
+        self.parts.append(take(outcomes, np.flatnonzero(~is_copy)))
+        marks = np.split(is_copy, np.cumsum([len(own) for own in ids[:-1]], dtype=int))
+        for path, own, is_marked in zip(paths, ids, marks, strict=True):
+            with Store(path) as store:
+                self._incidents += store.incidents(left_out=set(own[is_marked].tolist()))
+        if copies := is_copy.sum():
             self.notices.append(
                 f"{copies:,} games stand in more than one file, and are counted once."
             )

@@ -10,7 +10,7 @@ import arena
 from arena.agents.checkpoints import CHECKPOINT, snapshot_numbers
 from arena.agents.learner import Opponent
 from arena.agents.learners.dqn.settings import Dqn
-from arena.agents.learners.rollouts import ENDED, NONE
+from arena.agents.learners.ledger import ENDED, NONE
 from arena.agents.nets.marks import Marks
 from arena.agents.sparring import Sparring
 from arena.games.batch import Batch

@@ -11,16 +11,23 @@ import pytest
 import torch
 
 import arena
+from arena.agents.learner import Opponent
+from arena.agents.learners import rollouts
 from arena.agents.learners.alphazero.settings import AlphaZero
+from arena.agents.learners.on_policy.settings import Ppo
 from arena.agents.nets.blueprint import survey
+from arena.agents.nets.cuda_batch import CudaBatch
 from arena.agents.nets.cuda_search import CudaSearcher
 from arena.agents.nets.policy_value import new_net
 from arena.agents.search import puct
 from arena.agents.search.guided import Searcher
+from arena.agents.search.mcts import Mcts
 from arena.games.batch import Batch
+from arena.games.registry import GAMES
 from arena.games.rng import streams
 from harness import load_game
 
+STEPPED = "tic_tac_toe", "leduc_poker", "arcade/breakout", "spread:continuous=true,frames=2"
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
 
@@ -40,14 +47,60 @@ def both_searches(device, games):
         yield [searcher.found() for searcher in searchers]
 
 
-def test_the_simulated_gpu_searches_as_the_cpu_does():
+def random_play(batch, plies):
+    """All that a learner would see, in games that start anew when they end or are stopped."""
+    rng, everyone = np.random.default_rng(0), np.arange(batch.size)
+    batch.reset(everyone, everyone)
+    for ply in range(plies):
+        slots = np.flatnonzero(rng.random(batch.size) < 0.8)
+        masks = batch.masks(slots)
+        actions = (rng.random(masks.shape) + masks).argmax(1) + (slots == ply) * 10**6
+        if batch.game.continuous:
+            actions = rng.integers(batch.game.actions, size=masks.shape)
+        seen = batch.observations(slots, batch.log.seat[slots])
+        legal = batch.step(slots, actions)
+        batch.stop(slots[~legal])
+        yield from (masks, seen, legal, batch.played(), *(column.copy() for column in batch.log))
+        batch.reset(ended := batch.ended(), rng.integers(2**62, size=len(ended)))
+
+
+def compare_batches(device, spec, size, plies):
+    game = load_game(spec)
+    batches = Batch(game, size), CudaBatch(game, size, torch.device(device))
+    for on_cpu, on_gpu in zip(*(random_play(batch, plies) for batch in batches), strict=True):
+        assert np.allclose(on_cpu, on_gpu, atol=1e-4)
+
+
+def simulated_search():
+    for found in both_searches("cpu", 10):
+        assert found[0].simulations.max() == 20
+        for on_cpu, simulated in zip(*found, strict=True):
+            assert np.allclose(on_cpu, simulated, atol=1e-4)
+
+
+def simulated_steps():
+    for spec in STEPPED:
+        compare_batches("cpu", spec, 5, 12)
+
+
+def simulated_learning():
+    game, found = load_game("tic_tac_toe"), []
+    for kind in (lambda game, size, _: Batch(game, size), CudaBatch):
+        rollouts._new_batch = kind
+        learner = Ppo(games=4, rollout=8).resolved(game, "cpu").learner(game, 0, "cpu")
+        learner.train(64, [Opponent(Mcts(sims=5), 0.5)])
+        found.append(learner.state())
+    np.testing.assert_equal(*found)
+
+
+def test_the_simulated_gpu_searches_steps_and_learns_as_the_cpu_does():
     environment = os.environ | {"NUMBA_ENABLE_CUDASIM": "1"}
     environment["PYTHONPATH"] = str(Path(__file__).parents[1] / "support")
     subprocess.run([sys.executable, __file__], env=environment, check=True)
 
 
-def test_the_kernel_compiles_for_a_gpu(monkeypatch):
-    """Hex on this board has bitboards of three words."""
+@pytest.fixture
+def assemble(monkeypatch):
     pytest.importorskip("numba_cuda")
     from numba import cuda
     from numba.cuda import dispatcher
@@ -56,12 +109,40 @@ def test_the_kernel_compiles_for_a_gpu(monkeypatch):
 
     device = SimpleNamespace(compute_capability=(9, 0))
     monkeypatch.setattr(dispatcher, "get_current_device", lambda: device)
+
+    def assemble(kernel, game, states, *arguments):
+        signature = tuple(map(dispatcher.typeof, (states.slots, 1, arguments)))
+        return cuda.compile_ptx(entry(kernel.function, game), signature, cc=(9, 0))[0]
+
+    return assemble
+
+
+def test_the_search_compiles_for_a_gpu(assemble):
+    """Hex on this board has bitboards of three words."""
     game = load_game("hex:size=13")
     searcher = Searcher(game, 4, AlphaZero().guide(game, 7, 16, noisy=True), None)
-    arguments = searcher.states.slots, (searcher.forest, searcher.leaves, searcher.guide)
-    signature = tuple(map(dispatcher.typeof, arguments))
-    assembly, _ = cuda.compile_ptx(entry(puct.advance.function, game), signature, cc=(9, 0))
+    work = searcher.forest, searcher.leaves, searcher.guide
+    assembly = assemble(puct.advance, game, searcher.states, *work)
     assert ".entry" in assembly and "popc.b64" in assembly
+
+
+@pytest.mark.parametrize("spec", GAMES if os.environ.get("ARENA_EVERY_GAME") else ["spread"])
+def test_a_batch_compiles_for_a_gpu(assemble, spec):
+    class Assembling(Batch):
+        def _for_each(self, kernel, *arguments):
+            found.append(assemble(kernel, self.game, self.states, self.log, *arguments))
+
+    found, batch, slots = [], Assembling(load_game(spec), 2), np.arange(2)
+    batch.masks(slots)
+    batch.step(slots, slots)
+    batch.observations(slots, slots, np.uint8 if batch.game.pixels else np.float32)
+    assert len(found) == 3 and all(".entry" in assembly for assembly in found)
+
+
+@needs_gpu
+@pytest.mark.parametrize("spec", STEPPED)
+def test_a_gpu_steps_as_the_cpu_does(spec):
+    compare_batches("cuda", spec, 1000, 100)
 
 
 @needs_gpu
@@ -87,7 +168,6 @@ def test_a_gpu_learns_from_play(game, learner, least):
 
 
 if __name__ == "__main__":
-    for found in both_searches("cpu", 10):
-        assert found[0].simulations.max() == 20
-        for on_cpu, simulated in zip(*found, strict=True):
-            assert np.allclose(on_cpu, simulated, atol=1e-4)
+    simulated_search()
+    simulated_steps()
+    simulated_learning()

@@ -7,7 +7,8 @@ import torch
 from arena.agents.learners.alphazero.replay import Replay
 from arena.agents.learners.alphazero.selfplay import ILLEGAL, Lessons
 from arena.agents.learners.alphazero.settings import AlphaZero
-from arena.agents.nets import blueprint
+from arena.agents.learners.dqn.settings import Dqn
+from arena.agents.nets import action_net, blueprint
 from arena.agents.nets.devices import threads
 from arena.agents.nets.optimiser import Optimiser
 from arena.agents.nets.patterns import Patterns
@@ -113,3 +114,17 @@ def test_the_optimiser_is_torchs_adamw():
         theirs(inputs).square().sum().backward()
         peer.step()
     assert torch.allclose(ours.weight, theirs.weight, atol=1e-6)
+
+
+def test_the_nature_net_learns_alike_in_coarse_numbers():
+    game, rng = load_game("gym/ALE/Pong-v5"), np.random.default_rng(0)
+    plan = Dqn().resolved(game, "cpu").blueprint(game, blueprint.survey(game))
+    inputs = rng.integers(256, size=(8, game.observation_size), dtype=np.uint8), np.zeros(8, int)
+    net, found = action_net.new_net(plan, 0, "cpu"), []
+    for net.precision in (net.precision, lambda: torch.autocast("cpu", torch.bfloat16)):
+        outputs = net(*inputs, None)[0]
+        slopes = torch.autograd.grad(outputs.square().sum(), list(net.parameters()))
+        found.append((outputs, torch.cat([slope.flatten() for slope in slopes])))
+    (exact, exact_slope), (coarse, coarse_slope) = found
+    assert coarse.dtype == torch.float32 and 0 < (coarse - exact).abs().max() < 0.02
+    assert torch.cosine_similarity(exact_slope, coarse_slope, 0) > 0.99

@@ -4,8 +4,8 @@ import torch
 from torch import distributions
 
 import arena
+from arena.agents.learners.ledger import NONE
 from arena.agents.learners.off_policy.trainer import quantile_loss
-from arena.agents.learners.rollouts import NONE
 from arena.agents.nets.controllers import squashed_draw
 from harness import WORLDS, contents, load_game
 from textbook import learner

@@ -8,9 +8,9 @@ import torch
 from scipy import stats
 
 from arena.agents.learners.dqn.trainer import project
+from arena.agents.learners.ledger import ENDED, NONE, Outcomes
 from arena.agents.learners.priorities import Priorities
 from arena.agents.learners.replay import Replay, blank_entries
-from arena.agents.learners.rollouts import ENDED, NONE, Outcomes
 
 GAME = SimpleNamespace(observation_size=3, stacked=3, mask_width=2, pixels=True, continuous=False)
 

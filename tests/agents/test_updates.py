@@ -7,12 +7,12 @@ import pytest
 import torch
 from torch import distributions
 
+from arena.agents.learners.ledger import ENDED, NONE
 from arena.agents.learners.on_policy import clipped, trust_region
 from arena.agents.learners.on_policy.lane import advantages
 from arena.agents.learners.on_policy.lessons import Categorical, Gaussian, Lessons
 from arena.agents.learners.on_policy.sequential import improve_in_turn
 from arena.agents.learners.on_policy.settings import LEARNERS
-from arena.agents.learners.rollouts import ENDED, NONE
 from arena.games import servants
 from harness import WORLDS, load_game
 

@@ -133,6 +133,14 @@ def test_files_are_rated_together():
     assert {row.name: row.elo for row in results.standings}["random"] == 1000
 
 
+def test_the_forfeits_of_a_copied_file_count_once():
+    play(agents := [f"{BOTS}:Faulty,fault=illegal,name=bad", "random"], out="a.db")
+    Path("copy.db").write_bytes(Path("a.db").read_bytes())
+    play(agents, out="a.db", games=10)
+    for files in (("a.db", "copy.db"), ("copy.db", "a.db")):
+        assert "bad forfeited 10 games" in arena.ratings(*files).notices[-1]
+
+
 @pytest.mark.parametrize(
     ("game", "entrants", "games"),
     [("Race,seats=3", 2, 6), ("Race,seats=3", 4, 24), ("Race,seats=4,paired=true", 2, 6)],

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.agents.agent import Agent, Decisions, Player, Views
-from arena.agents.clock import LONGEST
+from arena.agents.clock import LONGEST, Seconds
 from arena.agents.learner import Arrays
 from arena.agents.nets import devices
 from arena.agents.nets.blueprint import Blueprint, misfit
@@ -75,7 +75,7 @@ class Guided(SearchSettings, Agent):
     blueprint: dict[str, Any]
     weights: Arrays
     branching: int
-    seconds: Annotated[float | None, Option("Thinking time a move", 0.0001, LONGEST)] = None
+    seconds: Seconds = None
     device: Annotated[devices.Device, Option("Where the net runs")] = "cpu"
 
     is_portable = True

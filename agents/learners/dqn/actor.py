@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.agents.learners.dqn.settings import Dqn
+from arena.agents.learners.ledger import Outcomes
 from arena.agents.learners.replay import Entries, entries_of
-from arena.agents.learners.rollouts import Outcomes, Rollouts, Turn, joined
+from arena.agents.learners.rollouts import Rollouts, Turn, joined
 from arena.agents.nets.action_net import ActionNet
 from arena.agents.netted import best_actions
 from arena.games.batch import Ints
@@ -16,7 +17,7 @@ from arena.games.game import Game
 
 class Actor(Rollouts):
     def __init__(self, settings: Dqn, game: Game[Any], net: ActionNet, seed: int) -> None:
-        super().__init__(game, settings.games, net.plan.memory, seed)
+        super().__init__(game, settings.games, net, seed)
         self._rollout, self.net, self._epsilon = settings.rollout, net, 1.0
         self._entries: list[Entries] = []
 

@@ -38,6 +38,8 @@ class DqnLearner(InRounds):
         self._settings = settings
         net = new_net(settings.blueprint(game, seen), seed, device)
         net.scale_inputs(seen.sizes)
+        if is_large:
+            net.precision = devices.coarse
         self._replay = Replay(game, settings.replay, net.plan.memory, settings.prioritized)
         self._actor = Actor(settings, game, copy.deepcopy(net), seed)
         self._trainer = Trainer(settings, net, self._replay)

@@ -13,8 +13,8 @@ from torch.nn import functional
 
 from arena.agents.learner import Arrays, grouped, prefixed
 from arena.agents.learners.dqn.settings import Dqn
+from arena.agents.learners.ledger import NONE
 from arena.agents.learners.replay import Replay
-from arena.agents.learners.rollouts import NONE
 from arena.agents.nets import devices
 from arena.agents.nets.action_net import ActionNet
 from arena.agents.nets.optimiser import Optimiser

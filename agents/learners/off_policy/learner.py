@@ -14,11 +14,12 @@ import torch
 from arena.agents.agent import Agent
 from arena.agents.learner import Arrays, DivergedError, Opponent, grouped, prefixed
 from arena.agents.learners import crews
+from arena.agents.learners.ledger import NONE, Outcomes
 from arena.agents.learners.off_policy.agent import Steering
 from arena.agents.learners.off_policy.settings import Ddpg, OffPolicy
 from arena.agents.learners.off_policy.trainer import Nets, Trainer
 from arena.agents.learners.replay import Entries, Replay, entries_of
-from arena.agents.learners.rollouts import NONE, Outcomes, Rollouts, Turn, joined, verify_finite
+from arena.agents.learners.rollouts import Rollouts, Turn, joined, verify_finite
 from arena.agents.learners.rounds import InRounds
 from arena.agents.nets.action_net import ActionNet
 from arena.agents.nets.actor_critic import Crew, new_crew
@@ -35,7 +36,7 @@ _ABSURD_LOSS = 1e8
 
 class Explorer(Rollouts):
     def __init__(self, settings: OffPolicy, game: Game[Any], actors: Crew, seed: int) -> None:
-        super().__init__(game, settings.games, 0, seed, settings.team_spirit)
+        super().__init__(game, settings.games, actors, seed, settings.team_spirit)
         self._settings, self._actors, self._is_random = settings, actors, False
         self.mates = crews.mates(game, settings.is_central)
         self._entries: list[Entries] = []
@@ -63,7 +64,7 @@ class Explorer(Rollouts):
             inputs = outputs.reshape(*noise.shape, 2), turn.masks, noise
             actions = squashed_draw(*map(torch.from_numpy, inputs))[0].numpy()
         self._entries.append(entries_of(self.game, turn, actions * turn.masks))
-        self._moments.append(self._moments_of(turn))
+        self._moments.append(self._ledger.moments(turn.slots, turn.seats))
         return controls.levels(actions), turn.memories
 
 

@@ -5,10 +5,10 @@ import torch
 from torch.nn import functional
 
 from arena.agents.learner import Arrays, grouped, prefixed
+from arena.agents.learners.ledger import NONE
 from arena.agents.learners.on_policy.lane import Choices, Verdicts
 from arena.agents.learners.on_policy.lessons import shuffled
 from arena.agents.learners.on_policy.settings import OnPolicy
-from arena.agents.learners.rollouts import NONE
 from arena.agents.nets.actor_critic import Maker
 from arena.agents.nets.optimiser import Optimiser, no_denormals
 

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from arena.agents.learner import Arrays, grouped
 from arena.agents.learners import crews
+from arena.agents.learners.ledger import ENDED, NONE
 from arena.agents.learners.on_policy.agent import sample
 from arena.agents.learners.on_policy.settings import OnPolicy
-from arena.agents.learners.rollouts import ENDED, NONE, Rollouts, Turn, joined, verify_finite
+from arena.agents.learners.rollouts import Rollouts, Turn, joined, verify_finite
 from arena.agents.nets.actor_critic import Maker
 from arena.agents.netted import Floats
 from arena.games import controls
@@ -65,7 +66,7 @@ class Lane(Rollouts):
         seed: int,
     ) -> None:
         self._settings, (self._actors, self._critics), game = settings, nets(), build()
-        super().__init__(game, settings.games, self._actors.plan.memory, seed, settings.team_spirit)
+        super().__init__(game, settings.games, self._actors, seed, settings.team_spirit)
         self._mates = settings.mates(game)
         self._choices: list[Choices] = []
 
@@ -80,7 +81,7 @@ class Lane(Rollouts):
             self._actors.load(grouped(weights)["actors"])
             self._critics.load(grouped(weights)["critics"])
         settings, game = self._settings, self.game
-        self._choices, self.entered, self._open[:] = [], 0, NONE
+        self._choices, self.entered, self._ledger.open[:] = [], 0, NONE
         outcomes = self._roll(settings.rollout * crews.movers(game), rng)
         choices = joined(self._choices)
         verify_finite(step, reward=outcomes.rewards, observation=choices.observations)
@@ -101,7 +102,7 @@ class Lane(Rollouts):
         if others := self._mates.shape[1]:
             mates = self.observe(slots.repeat(others), self._mates[seats].ravel())
             mates = mates.reshape(len(slots), others * game.observation_size)
-        moments = self._moments_of(turn)
+        moments = self._ledger.moments(slots, seats)
         self._choices.append(Choices(seen, mates, seats, masks, memories, outputs, chosen, moments))
         return controls.levels(chosen) if game.continuous else chosen, after
 

@@ -10,8 +10,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from arena.agents.learners.ledger import NONE
 from arena.agents.learners.on_policy.lane import Choices
-from arena.agents.learners.rollouts import NONE
 from arena.agents.nets.actor_critic import Actor
 from arena.agents.netted import Floats
 from arena.games.batch import Ints

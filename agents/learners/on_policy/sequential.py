@@ -11,8 +11,8 @@ from dataclasses import replace
 import numpy as np
 import torch
 
+from arena.agents.learners.ledger import NONE
 from arena.agents.learners.on_policy.lessons import Lessons
-from arena.agents.learners.rollouts import NONE
 from arena.agents.nets.actor_critic import Actor
 from arena.agents.nets.stored import array
 

@@ -6,13 +6,13 @@ import math
 import numpy as np
 
 from arena.agents.learner import Arrays, grouped, prefixed
+from arena.agents.learners.ledger import NONE
 from arena.agents.learners.on_policy import clipped, trust_region
 from arena.agents.learners.on_policy.appraiser import Appraiser
 from arena.agents.learners.on_policy.lane import Choices, Verdicts
 from arena.agents.learners.on_policy.lessons import Lessons
 from arena.agents.learners.on_policy.sequential import improve_in_turn
 from arena.agents.learners.on_policy.settings import A3c, Gradient, OnPolicy, Trusting
-from arena.agents.learners.rollouts import NONE
 from arena.agents.nets import devices
 from arena.agents.nets.actor_critic import Actor, Crew, Maker
 from arena.agents.nets.optimiser import Optimiser, no_denormals
@@ -40,8 +40,9 @@ class Trainer:
         """The running mean of the actors plays better, and is what snapshots hold."""
         self._optimisers = {actor: Optimiser(actor, 0.0, 1e-5) for actor in actors}
         self._device, is_light = next(actors.parameters()).device, settings.net != "nature"
+        is_remote = is_light and bool(elsewhere) and self._device.type == "cpu"
+        is_remote &= settings.epochs > 1 or settings.batch < _SHARED_BATCH
         is_threaded = is_light and settings.batch >= _SHARED_BATCH and not isinstance(settings, A3c)
-        is_remote = is_light and not is_threaded and bool(elsewhere) and self._device.type == "cpu"
         nets = elsewhere if is_remote else lambda: (actors, critics)
         site = Processes() if is_remote else Here(devices.helper("critic") if is_threaded else None)
         self._appraiser = site.hire(Appraiser, settings, nets)

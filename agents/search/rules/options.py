@@ -69,8 +69,8 @@ class PlayoutOptions:
         _scripts(game, str(on.get("macros", "")))
         return None
 
-    def rules(self, game: Game[Any], nodes: int) -> Rules | None:
-        return new_rules(game, nodes, **on) if (on := self.turned_on()) else None
+    def rules(self, game: Game[Any], nodes: int, **details: Any) -> Rules | None:
+        return new_rules(game, nodes, **on, **details) if (on := self.turned_on()) else None
 
 
 @dataclass(frozen=True, kw_only=True)
