@@ -117,11 +117,13 @@ def test_the_optimiser_is_torchs_adamw():
 
 
 def test_the_nature_net_learns_alike_in_coarse_numbers():
+    pytest.importorskip("ale_py")
     game, rng = load_game("gym/ALE/Pong-v5"), np.random.default_rng(0)
     plan = Dqn().resolved(game, "cpu").blueprint(game, blueprint.survey(game))
     inputs = rng.integers(256, size=(8, game.observation_size), dtype=np.uint8), np.zeros(8, int)
     net, found = action_net.new_net(plan, 0, "cpu"), []
-    for net.precision in (net.precision, lambda: torch.autocast("cpu", torch.bfloat16)):
+    for precision in (net.precision, lambda: torch.autocast("cpu", torch.bfloat16)):
+        net.precision = precision
         outputs = net(*inputs, None)[0]
         slopes = torch.autograd.grad(outputs.square().sum(), list(net.parameters()))
         found.append((outputs, torch.cat([slope.flatten() for slope in slopes])))
