@@ -14,7 +14,7 @@ _TASK_SECONDS = {False: 0.2, True: 1.0}
 _TASKS_A_SECOND = 50
 """With many workers, tasks grow so that their coordinator has no more than this to handle."""
 _UNMEASURED = 1e6
-_MAX_TASK_GAMES = 32_768
+_MAX_TASK_GAMES = 8192
 
 
 class Pacer:
