@@ -1,5 +1,6 @@
 """The entry point: turns errors into one line and an exit status."""
 
+import atexit
 import gc
 import os
 import sys
@@ -15,6 +16,7 @@ from arena.games.memory import collect_seldom
 
 def main() -> None:
     collect_seldom()
+    atexit.register(gc.freeze)  # Or the exit would search all that was imported for garbage.
     try:
         status = app(prog_name="arena", standalone_mode=False)
         sys.stdout.flush()
@@ -31,7 +33,6 @@ def main() -> None:
         status = _fail(summary(error), 1)
     if any(thread.name == "arena-client" for thread in threading.enumerate()):
         os._exit(status or 0)  # An agent still thinks, in code that would not survive a shutdown.
-    gc.freeze()  # Or the exit would search all that was imported for garbage.
     sys.exit(status)
 
 

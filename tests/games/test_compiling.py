@@ -62,6 +62,15 @@ def test_no_edit_to_a_users_game_runs_stale_code():
     assert score() == 18
 
 
+def test_stored_code_that_uses_numbas_runtime_loads_in_a_new_process():
+    uses = "np.sort(np.ones(3)).sum() + len({1.5: 2, position.n: 3}) + (hash('a') == hash('a'))"
+    Path("count.py").write_text("import numpy as np" + GAME.replace("PRIZE + 0", uses))
+    Path("helper.py").write_text("RATE = 1\ndef length():\n    return 3\n")
+    Path("prize.txt").write_text("0")
+    for _ in ("compiles", "loads"):
+        assert arena.tournament("count.py:Count", ["random"], games=1).standings[0].mean_return == 9
+
+
 @pytest.fixture
 def install(tmp_path):
     """A copy of the package, and a way to play one fixed game with it."""
