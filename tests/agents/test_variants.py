@@ -46,7 +46,9 @@ def test_an_option_at_its_neutral_value_is_plain_uct(option, monkeypatch):
     plain, agent = decide(Mcts(sims=2000), positions), Mcts(sims=2000, **dict([option]))
     assert decide(agent, positions) == plain
     on = dict([option] if option[0] != "threads" else [])
-    monkeypatch.setattr(Mcts, "rules", lambda _, game, nodes: options.new_rules(game, nodes, **on))
+    monkeypatch.setattr(
+        Mcts, "rules", lambda _, *size, **more: options.new_rules(*size, **on, **more)
+    )
     assert decide(agent, positions) == plain
 
 
