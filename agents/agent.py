@@ -150,6 +150,14 @@ class Point(NamedTuple):
     """The actions that lead to it, chance's included."""
 
 
+class Opened(NamedTuple):
+    """A file that a user's bot has used."""
+
+    path: str
+    """From the bot's folder."""
+    is_written: bool
+
+
 class ForfeitError(Exception):
     """The player gave no move, and loses the games that it was asked about."""
 
@@ -177,6 +185,9 @@ class Player(ABC):
         self.rngs.reshape(self.width, -1)[slots] = streams(seeds[:, None], seats)
         self.memories[slots] = 0
 
+    def deal(self, slots: Ints, seeds: Ints) -> None:  # noqa: B027
+        """After `reset`, the games' own seeds: only to keep a bot from meeting a deal twice."""
+
     def draws(self, views: Views, count: int) -> NDArray[np.float64]:
         """[views, count]: uniform in [0, 1)."""
         own = views.slots * self.game.seats + views.seats
@@ -200,6 +211,10 @@ class Player(ABC):
 
     def front(self, slot: int) -> list[Point]:
         """The Pareto front behind its last decision in the slot, if it sought one."""
+        return []
+
+    def opened(self) -> list[Opened]:
+        """The files that it has used since it was last asked."""
         return []
 
     def close(self) -> None:  # noqa: B027

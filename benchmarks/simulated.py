@@ -29,7 +29,7 @@ def tournament(elos, rng, most=None, **asked):
         score = 1 / (1 + 10 ** ((elos[second] - elos[first] - ADVANTAGE) / 400))
         drawn, luck = DRAWS * np.minimum(score, 1 - score), rng.random(len(score))
         returns = (luck < score - drawn) * 1.0 - (luck > score + drawn)
-        facts = np.c_[returns, -returns], np.full(len(luck), -1, np.int8), games.seed
+        facts = np.c_[returns, -returns], np.zeros((len(luck), 2), bool), games.seed
         played[0] = join([played[0], Outcomes(games.pairing, games.seed, games.players, *facts)])
         if len(played[0].seed) == most:
             break

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 
 from arena.agents.agent import DEFAULT_TIMEOUT
 from arena.agents.clock import LONGEST, TimeControl
+from arena.agents.external.bot import UserBot
 from arena.agents.registry import Entrant, find_entrants
 from arena.games.batch import Ints
 from arena.games.errors import InputError, unknown
@@ -165,7 +166,13 @@ def verify_tournament(settings: Settings) -> None:
 
 def own_anchors(settings: Settings) -> dict[str, float]:
     """A league's first listed entrant is the one that its own figures start from."""
-    return {settings.entrants[0]: 0} if settings.format == LEAGUE_FORMAT else {}
+    return {settings.entrants[0]: 0} if settings.format == LEAGUE_FORMAT else settings.anchors
+
+
+def needs_secret_seed(game: Game[Any], entrants: Iterable[Entrant]) -> bool:
+    """Whether a user's bot takes part that could gain by knowing the seed."""
+    is_bot = (isinstance(entrant.agent, UserBot) for entrant in entrants)
+    return (game.secret or not game.deterministic) and any(is_bot)
 
 
 def default_openings(game: Game[Any]) -> int:

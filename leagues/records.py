@@ -37,8 +37,8 @@ class Outcomes(NamedTuple):
     players: NDArray[np.int32]
     returns: NDArray[np.float64]
     """[games, seats]"""
-    forfeit: NDArray[np.int8]
-    """The seat that forfeited, or NOBODY."""
+    forfeits: NDArray[np.bool_]
+    """[games, seats]: where an entrant forfeited."""
     fingerprint: Ints
     """A hash of the actions."""
 
@@ -48,6 +48,7 @@ class Records(NamedTuple):
 
     returns: NDArray[np.float64]
     forfeit: NDArray[np.int8]
+    """The first seat that forfeited, or NOBODY."""
     fingerprint: Ints
     seconds: NDArray[np.float32]
     """[games, seats]: thinking time. Games decided in one call share its time equally."""
@@ -65,6 +66,8 @@ class Records(NamedTuple):
     """Bytes, from a `Scoresheet`."""
     objectives: NDArray[np.object_]
     """Bytes: the first seat's vector return, in a game of one side that has several."""
+    later_forfeits: NDArray[np.object_]
+    """None, or a list of the seat and reason of each forfeit while a stand-in played on."""
 
 
 Table = TypeVar("Table", bound=tuple[NDArray[Any], ...])
@@ -86,14 +89,23 @@ def join(tables: Sequence[Table]) -> Table:
 
 
 def outcomes_of(fixtures: Fixtures, records: Records) -> Outcomes:
-    results = records.returns, records.forfeit, records.fingerprint
+    forfeits = records.forfeit[:, None] == np.arange(fixtures.players.shape[1])
+    for row, seat, _ in later_forfeits(records):
+        forfeits[row, seat] = True
+    results = records.returns, forfeits, records.fingerprint
     return Outcomes(fixtures.pairing, fixtures.seed, fixtures.players, *results)
+
+
+def later_forfeits(records: Records) -> list[tuple[int, int, str]]:
+    """The row, seat and reason of each."""
+    rows = np.flatnonzero(records.forfeit != NOBODY).tolist()
+    return [(row, *each) for row in rows for each in records.later_forfeits[row] or ()]
 
 
 def blank_outcomes(games: int, seats: int) -> Outcomes:
     pairing, seed, fingerprint = np.zeros((3, games), np.int64)
     players, returns = np.zeros((games, seats), np.int32), np.zeros((games, seats))
-    return Outcomes(pairing, seed, players, returns, np.zeros(games, np.int8), fingerprint)
+    return Outcomes(pairing, seed, players, returns, np.zeros(players.shape, bool), fingerprint)
 
 
 def action_type(actions: int) -> np.dtype[np.unsignedinteger]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.agents.agent import Decisions, ForfeitError, Player, ResignationError, Views
+from arena.agents.agent import Decisions, ForfeitError, Opened, Player, ResignationError, Views
 from arena.agents.clock import Clocks, Limits
 from arena.agents.registry import Entrant
 from arena.games import centipawns
@@ -15,7 +15,7 @@ from arena.games.batch import Batch, Ints
 from arena.games.contract import verify_returns
 from arena.games.game import OVER, Game
 from arena.games.position import Position
-from arena.games.rng import digest, mix
+from arena.games.rng import digest, mix, streams
 from arena.leagues.adjudication import Adjudicator
 from arena.leagues.book import Opening
 from arena.leagues.conditions import Conditions
@@ -38,12 +38,15 @@ _KEPT_PLAYERS = 32
 
 
 class Ruling(NamedTuple):
-    """The end of a game that its rules did not finish."""
+    """The end of a game that its rules did not finish, or of an entrant's part in it."""
 
     loser: int
     """A seat, or NOBODY in a draw."""
     reason: str
     is_forfeit: bool = False
+
+    def __str__(self) -> str:
+        return "forfeit: " * self.is_forfeit + self.reason
 
 
 class Play(NamedTuple):
@@ -53,8 +56,10 @@ class Play(NamedTuple):
     players: dict[int, Player]
     opening: Ints
     seconds: NDArray[np.float64]
-    rulings: dict[int, Ruling]
-    """By slot."""
+    rulings: dict[int, list[Ruling]]
+    """By slot, in order."""
+    vacated: NDArray[np.bool_]
+    """[games, seats]: where the stand-in plays, so that one's failure moves no bystander."""
     clocks: Clocks | None
     """Under a time control, a batch is one game."""
     sheet: Scoresheet
@@ -80,6 +85,8 @@ class Referee:
         self.batch = Batch(game, int(self._widths[0].max()))
         self._transcriber = Transcriber(game)
         self._players: dict[int, Player] = {}
+        self.opened: set[tuple[int, Opened]] = set()
+        """The files that entrants have used, with their numbers."""
 
     def warm_up(self, start: int = 0) -> None:
         """Compile all that play needs. Workers `start` at different parts, to share the work."""
@@ -131,6 +138,8 @@ class Referee:
             for number, player in play.players.items():
                 if len(own := waiting[turn := movers == number]):
                     play.seconds[own, seats[turn]] += self._ask(play, player, own) / len(own)
+            self._stand_in_for(play)
+        self.opened |= {(n, file) for n, player in play.players.items() for file in player.opened()}
         return self.finish(play)
 
     def begin(self, fixtures: Fixtures, openings: Sequence[Opening] = ()) -> Play:
@@ -143,12 +152,16 @@ class Referee:
         players = {number: self._player(number) for number in np.unique(fixtures.players).tolist()}
         for number, player in players.items():
             player.reset(slots, mix(seeds, self._name_hashes[number]))
+            player.deal(slots, fixtures.seed)
+        if game.sides > 2:
+            self._stand_in_rngs = streams(seeds[:, None], np.arange(game.seats)).ravel()
         return Play(
             fixtures,
             players,
             self.batch.log.plies[slots],
             np.zeros(fixtures.players.shape),
             {},
+            np.zeros(fixtures.players.shape, bool),
             Clocks(rules.control, game.seats) if rules.control else None,
             Scoresheet(count, game.max_plies),
             Adjudicator(rules.resign, rules.draw, count) if rules.resign or rules.draw else None,
@@ -156,17 +169,21 @@ class Referee:
 
     def ask(self, play: Play, entrant: int) -> float:
         """Have the entrant make one move in a lone game, and give the seconds that it took."""
-        return self._ask(play, play.players[entrant], np.zeros(1, np.int64))
+        seconds = self._ask(play, play.players[entrant], np.zeros(1, np.int64))
+        self._stand_in_for(play)
+        return seconds
 
     def finish(self, play: Play) -> Records:
         game, log, count = self._game, self.batch.log, len(play.fixtures.id)
         slots = np.arange(count)
         returns, forfeit = log.returns[slots], np.full(count, NOBODY, np.int8)
         reasons = np.array([FINISHED, PLY_LIMIT], object)[log.truncated[slots].astype(int)]
-        for slot, (loser, reason, is_forfeit) in play.rulings.items():
-            forfeit[slot] = loser if is_forfeit else NOBODY
-            reasons[slot] = "forfeit: " * is_forfeit + reason
-            self._award(returns[slot], loser)
+        later = np.full(count, None, object)
+        for slot, rulings in play.rulings.items():
+            first, *others = [ruling for ruling in rulings if ruling.is_forfeit] or rulings[:1]
+            forfeit[slot], reasons[slot] = first.loser if first.is_forfeit else NOBODY, str(first)
+            later[slot] = [(ruling.loser, str(ruling)) for ruling in others]
+            self._award(returns[slot], first.loser, play.vacated[slot])
         verify_returns(game, returns[reasons == FINISHED])
         endings = np.full(count, "", object)
         for slot in slots[reasons == FINISHED] if game.annotated else ():
@@ -179,7 +196,7 @@ class Referee:
         return Records(
             returns, forfeit, fingerprints, play.seconds.astype(np.float32), play.opening, reasons,
             actions, moves, self.batch.starts[slots], endings, play.sheet.packed(log.plies[slots]),
-            vectors,
+            vectors, later,
         )  # fmt: skip
 
     def _open(self, openings: Sequence[Opening]) -> None:
@@ -241,21 +258,34 @@ class Referee:
         self, play: Play, slots: Ints, losers: Ints, reason: str, is_forfeit: bool = False
     ) -> None:
         for slot, loser in zip(slots.tolist(), losers.tolist(), strict=True):
-            play.rulings[slot] = Ruling(loser, reason, is_forfeit)
-        self.batch.stop(slots)
+            play.rulings.setdefault(slot, []).append(Ruling(loser, reason, is_forfeit))
+        if self._game.sides <= 2:
+            self.batch.stop(slots)
+            return
+        players, teams = play.fixtures.players[slots], np.array(self._game.team_of)
+        play.vacated[slots] |= players == play.fixtures.players[slots, losers, None]
+        play.vacated[slots] |= teams == teams[losers, None]
+
+    def _stand_in_for(self, play: Play) -> None:
+        """Move at random for those who have left, until it is the turn of one who has not."""
+        batch = self.batch
+        while play.rulings and len(slots := batch.waiting()):
+            if not len(slots := slots[play.vacated[slots, batch.log.seat[slots]]]):
+                return
+            batch.step(slots, batch.random_actions(slots, self._stand_in_rngs))
 
     def _named(self, action: Any) -> str:
         is_known = self._game.annotated and 0 <= action < self._game.actions
         return self._game.action_name(action) if is_known else str(action)
 
-    def _award(self, returns: NDArray[np.float64], loser: int) -> None:
-        """The losing team gets the worst return and the others the best, if finite."""
+    def _award(self, returns: NDArray[np.float64], loser: int, vacated: NDArray[np.bool_]) -> None:
+        """Losers get the worst return and a lone opponent the best, if finite."""
         game, (low, high) = self._game, self._game.return_range
         if loser == NOBODY:
             returns[:] = (low + high) / 2
             return
-        lost = np.array(game.team_of) == game.team_of[loser]
+        lost = vacated | (np.array(game.team_of) == game.team_of[loser])
         if np.isfinite(low):
             returns[lost] = low
-        if np.isfinite(high):
+        if np.isfinite(high) and game.sides == 2:
             returns[~lost] = high

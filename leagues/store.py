@@ -5,7 +5,7 @@ import json
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 from arena.games.batch import Ints
 from arena.games.errors import InputError, RunError
 from arena.leagues.insertion import insertions
-from arena.leagues.records import FINISHED, Fixtures, Outcomes, Records
+from arena.leagues.records import FINISHED, Fixtures, Outcomes, Records, later_forfeits
 from arena.leagues.scoresheet import Note, unpacked
 
 Gather = Callable[[sqlite3.Cursor], Any]
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MAGIC, _APPLICATION_ID = b"SQLite format 3\0", b"ARNA"
 _PAGE_BYTES = 16_384
 _PAGE = 20_000
@@ -27,7 +27,6 @@ _PAGE = 20_000
 
 _SCHEMA = (
     f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
     "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
     """CREATE TABLE entrants (
         id INTEGER PRIMARY KEY, name TEXT UNIQUE, spec TEXT, identity TEXT, content_hash TEXT)""",
@@ -38,6 +37,12 @@ _SCHEMA = (
         objectives BLOB)""",
     f"CREATE INDEX incidents ON games (reason) WHERE reason != '{FINISHED}'",
 )
+_UPGRADE = (
+    f"PRAGMA user_version = {FORMAT_VERSION}",
+    "CREATE TABLE later_forfeits (game INTEGER, seat INTEGER, reason TEXT)",
+    "CREATE TABLE files (entrant INTEGER, path TEXT, hash TEXT, PRIMARY KEY (entrant, path))",
+)
+"""From version 1, which is read as it is and upgraded when it is next written to."""
 _ADJOURNED = "CREATE TABLE IF NOT EXISTS adjourned (players TEXT PRIMARY KEY, game TEXT NOT NULL)"
 
 
@@ -74,6 +79,12 @@ class Settings:
     reference: list[float] | None
     """For hypervolumes; empty if the game names none, and None if it is not ranked by them."""
     book_hash: str = ""
+    anchors: dict[str, float] = field(default_factory=dict)
+    """As last asked."""
+    secret_seed: int | None = None
+    """Takes the place of `seed` once a bot that could exploit the deals has entered."""
+    earlier_entrants: list[str] = field(default_factory=list)
+    """Those from before then. Their games with each other go on from `seed`."""
 
 
 class StoredEntrant(NamedTuple):
@@ -93,7 +104,7 @@ class GameRecord:
     returns: list[float]
     reason: str
     forfeit: int | None
-    """The seat that forfeited."""
+    """The first seat that forfeited."""
     round: int
     seed: int
     opening: int
@@ -106,6 +117,8 @@ class GameRecord:
     """One for each move, or none."""
     objectives: list[float]
     """The vector return, in a game of one side that has several."""
+    later_forfeits: list[dict[str, Any]] = field(default_factory=list)
+    """The `seat` and `reason` of each forfeit while a stand-in played on."""
 
 
 def is_database(path: Path) -> bool:
@@ -176,14 +189,18 @@ class Store:
 
     def outcomes(self) -> tuple[Ints, Outcomes]:
         """The ids of all games, and their outcomes."""
-        seats, names = len(self.settings().teams), ("id", *Outcomes._fields)
+        seats = len(self.settings().teams)
+        names = "id", "pairing", "seed", "players", "returns", "forfeit", "fingerprint"
         kinds = "i8", "i8", "i8", f"V{4 * seats}", f"V{8 * seats}", "i1", "i8"
         row = np.dtype(list(zip(names, kinds, strict=True)))
         pages = self._pages(", ".join(names[1:]), lambda cursor: np.fromiter(cursor, row))
         rows = np.concatenate([np.zeros(0, row), *pages])
-        ids, pairing, seed, players, returns, *endings = (rows[name].copy() for name in names)
+        ids, pairing, seed, players, returns, first, prints = (rows[n].copy() for n in names)
+        forfeits = first[:, None] == np.arange(seats)
+        for id_, seat, _ in self._later_forfeits():  # A running tournament may have added games.
+            forfeits[slice(*np.searchsorted(ids, [id_, id_ + 1])), seat] = True
         by_seat = players.view("<i4").reshape(-1, seats), returns.view("<f8").reshape(-1, seats)
-        return ids, Outcomes(pairing, seed, *by_seat, *endings)
+        return ids, Outcomes(pairing, seed, *by_seat, forfeits, prints)
 
     def games(self, ids: Sequence[int] | None = None) -> Iterator[GameRecord]:
         """All, or those of a few ids that exist."""
@@ -193,12 +210,16 @@ class Store:
         chosen = f"SELECT id, {columns} FROM games WHERE id IN ({', '.join('?' * len(ids or ()))})"
         for page in self._pages(columns) if ids is None else [self._read(chosen, *ids)]:
             names = np.array([entrant.name for entrant in self.entrants()], object)
+            later: dict[int, list[dict[str, Any]]] = {}
+            for id_, seat, reason in self._later_forfeits():
+                later.setdefault(id_, []).append({"seat": seat, "reason": reason})
             players = names[_unpack([row[1] for row in page], "<i4", seats)].tolist()
             returns = _unpack([row[3] for row in page], "<f8", seats).tolist()
             for i, (id_, _, moves, _, reason, forfeit, *rest, notes, vector) in enumerate(page):
                 facts = id_, players[i], moves.split(), returns[i], reason
                 extras = unpacked(notes), np.frombuffer(vector, "<f8").tolist() if vector else []
-                yield GameRecord(*facts, forfeit if forfeit >= 0 else None, *rest, *extras)  # type: ignore[call-arg]
+                first = forfeit if forfeit >= 0 else None
+                yield GameRecord(*facts, first, *rest, *extras, later.get(id_, []))  # type: ignore[call-arg]
 
     def vectors(self) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
         """The entrant and the vector return of each game that has one."""
@@ -234,8 +255,10 @@ class Store:
 
     def incidents(self, left_out: Collection[int] = ()) -> Counter[tuple[str | None, str]]:
         """Games that did not finish by the rules, by who forfeited, if anyone, and the reason."""
+        query = f"SELECT id, players, forfeit, reason FROM games WHERE reason != '{FINISHED}'"
+        later = "SELECT id, players, seat, l.reason FROM later_forfeits l JOIN games ON id = game"
         rows = self._read(
-            f"SELECT id, players, forfeit, reason FROM games WHERE reason != '{FINISHED}'",
+            f"{query} UNION ALL {later}" if self._is_current() else query,
             gather=lambda cursor: Counter(row[1:] for row in cursor if row[0] not in left_out),
         )
         entrants, found = self.entrants(), Counter[tuple[str | None, str]]()
@@ -248,6 +271,8 @@ class Store:
         """Record what is asked for now. `entrants` starts with those already stored."""
         with self._transaction():
             for statement in _SCHEMA if self.is_blank() else ():
+                self._db.execute(statement)
+            for statement in () if self._is_current() else _UPGRADE:
                 self._db.execute(statement)
             values = [(name, json.dumps(value)) for name, value in asdict(settings).items()]
             self._db.executemany("REPLACE INTO settings VALUES (?, ?)", values)
@@ -276,8 +301,16 @@ class Store:
             if resumed:
                 self._db.execute(_ADJOURNED)
                 self._db.execute("DELETE FROM adjourned WHERE players = ?", (resumed,))
-            for statement, values in insertions("games", (*fixtures, *records)):
+            for statement, values in insertions("games", (*fixtures, *records[:-1])):
                 self._db.execute(statement, values)
+            later = [(int(fixtures.id[row]), *rest) for row, *rest in later_forfeits(records)]
+            self._db.executemany("INSERT INTO later_forfeits VALUES (?, ?, ?)", later)
+
+    def _is_current(self) -> bool:
+        return bool(self._read("PRAGMA user_version") == [(FORMAT_VERSION,)])
+
+    def _later_forfeits(self) -> list[tuple[int, int, str]]:
+        return self._read("SELECT * FROM later_forfeits") if self._is_current() else []
 
     def _pages(self, columns: str, gather: Gather = list) -> Iterator[Any]:
         query, last = f"SELECT id, {columns} FROM games WHERE id > ? ORDER BY id LIMIT {_PAGE}", 0

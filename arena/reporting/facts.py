@@ -17,7 +17,7 @@ from arena.leagues.plan import own_anchors
 from arena.leagues.ratings.fronts import fronts, vectors
 from arena.leagues.ratings.results import Results, Run, verify_anchors
 from arena.leagues.ratings.standings import rate
-from arena.leagues.records import NOBODY, Outcomes
+from arena.leagues.records import Outcomes
 from arena.leagues.store import Settings, Store
 from arena.leagues.training.progress import Rating
 
@@ -89,6 +89,6 @@ def _sample_rows(outcomes: Outcomes, names: list[str], results: Results) -> Ints
     firsts = np.unique(outcomes.pairing, return_index=True)[1]
     firsts = firsts[weakness[firsts].argsort(kind="stable")]
     spread = np.linspace(0, len(weakness) - 1, _SAMPLES).astype(np.int64)
-    forfeit = np.flatnonzero(outcomes.forfeit != NOBODY)[:1]
+    forfeit = np.flatnonzero(outcomes.forfeits.any(axis=1))[:1]
     rows = dict.fromkeys([*firsts[: _SAMPLES - 2], *forfeit, *spread])
     return np.array(list(rows)[:_SAMPLES])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from arena.games.batch import Ints
 from arena.games.rng import mix
-from arena.leagues.records import NOBODY, UNSEATED, Outcomes, take
+from arena.leagues.records import UNSEATED, Outcomes, take
 
 Floats = NDArray[np.float64]
 _BLOCK_GAMES = 50_000
@@ -73,16 +73,18 @@ def blocks(outcomes: Outcomes) -> Iterator[Outcomes]:
 
 def worst_returns(outcomes: Outcomes, teams: Sequence[int]) -> Floats:
     """By side. A forfeit counts as no more, so that it cannot pay where returns have no floor."""
-    if (outcomes.forfeit == NOBODY).all():
+    if not outcomes.forfeits.any():
         return np.zeros(max(teams) + 1)
     return (outcomes.returns @ _members(teams)).min(axis=0)  # type: ignore[no-any-return]
 
 
 def by_side(outcomes: Outcomes, teams: Sequence[int], worst: Floats) -> Sides:
     members = _members(teams)
-    forfeited = members[outcomes.forfeit] & (outcomes.forfeit != NOBODY)[:, None]
-    returns = np.where(forfeited, worst, outcomes.returns @ members)
-    return Sides(outcomes.players[:, members.argmax(axis=0)], returns, forfeited)
+    entrants, forfeited = outcomes.players[:, members.argmax(axis=0)], outcomes.forfeits @ members
+    if len(worst) > 2:  # An entrant may hold several sides, and forfeits them all.
+        who = entrants[rows := np.flatnonzero(forfeited.any(axis=1))]
+        forfeited[rows] = ((who[:, :, None] == who[:, None]) & forfeited[rows, None]).any(axis=2)
+    return Sides(entrants, np.where(forfeited, worst, outcomes.returns @ members), forfeited)
 
 
 def _members(teams: Sequence[int]) -> NDArray[np.bool_]:

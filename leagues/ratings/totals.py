@@ -23,7 +23,7 @@ class Totals:
         count, who = self._entrants, sides.entrants.ravel()
         seated = np.sort(sides.entrants, axis=1)
         self.games += np.bincount(seated[np.diff(seated, axis=1, prepend=-1) != 0], minlength=count)
-        self.forfeits += np.bincount(sides.entrants[sides.forfeited], minlength=count)
+        self.forfeits += np.bincount(block.players[block.forfeits], minlength=count)
         self._teams += np.bincount(who, minlength=count)
         self._returns += np.bincount(who, sides.returns.ravel(), count)
         if self._with_intervals:

@@ -13,7 +13,7 @@ from arena.leagues.records import Outcomes, join
 def outcomes(players, first_returns, seeds, fingerprints=None):
     seeds, returns = np.array(seeds), np.array(first_returns, float)
     prints = np.arange(len(seeds)) if fingerprints is None else np.array(fingerprints)
-    no_forfeits = np.full(len(seeds), -1, np.int8)
+    no_forfeits = np.zeros((len(seeds), 2), bool)
     return Outcomes(
         seeds, seeds, np.array(players, np.int32), np.c_[returns, -returns], no_forfeits, prints
     )
