@@ -93,14 +93,17 @@ def cores() -> int:
 
 @contextlib.contextmanager
 def _plain_start() -> Iterator[None]:
-    """Keep multiprocessing from running the caller's script again, so that it needs no guard."""
+    """Keep multiprocessing from running the caller's script again, so that it needs no guard,
+    and from passing on the command line, which may hold a secret seed.
+    """
+    arguments, sys.argv = sys.argv, sys.argv[:1]
     main, added = sys.modules["__main__"], _ENVIRONMENT.keys() - os.environ.keys()
     sys.modules["__main__"] = ModuleType("__main__")
     os.environ.update({name: _ENVIRONMENT[name] for name in added})
     try:
         yield
     finally:
-        sys.modules["__main__"] = main
+        sys.modules["__main__"], sys.argv = main, arguments
         for name in added:
             del os.environ[name]
 

@@ -57,6 +57,12 @@ def mix(*parts: ArrayLike) -> NDArray[np.int64]:
     return (mixed >> 1).astype(np.int64)
 
 
+def one_way(key: int, *parts: ArrayLike) -> NDArray[np.int64]:
+    """Like `mix`, whose steps can be undone one by one to find the key. These cannot."""
+    mixed = mix(key, *parts)
+    return mixed ^ mix(key, mixed)
+
+
 def fraction(*parts: ArrayLike) -> NDArray[np.float64]:
     """`mix`, as a uniform number in [0, 1)."""
     return (mix(*parts) >> 10) / 2**53

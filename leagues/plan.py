@@ -2,6 +2,7 @@
 
 import functools
 import math
+import secrets
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -25,7 +26,7 @@ from arena.leagues.formats.adaptive import Adaptive
 from arena.leagues.formats.format import Format, Gauntlet, RoundRobin
 from arena.leagues.formats.knockout import Knockout
 from arena.leagues.formats.swiss import Swiss
-from arena.leagues.ratings.results import Run
+from arena.leagues.ratings.results import Run, verify_anchors
 from arena.leagues.records import action_type
 from arena.leagues.request import Request
 from arena.leagues.schedule import MAX_ENTRANTS, MAX_GAMES, Field, verify_size
@@ -86,13 +87,18 @@ class Planner:
         settings = replace(settings, book_hash=book.content_hash if book else "")
         if old:
             _verify_kept(old, settings)
+        if needs_secret_seed(game, self._entrants) and settings.secret_seed is None:
+            settings = self._with_secret_seed(settings, stored)
         enrolled = enrol(stored, self._entrants)
         if len(enrolled) > MAX_ENTRANTS:
             raise InputError(f"a results file holds at most {MAX_ENTRANTS} entrants")
         _verify_fit(settings, game, len(enrolled))
+        verify_anchors(settings.anchors, [entrant.name for entrant in enrolled])
         numbers = {entrant.name: number for number, entrant in enumerate(enrolled)}
         playing = {numbers[entrant.name]: entrant for entrant in self._entrants}
-        field = Field(game.team_of, {n: one.name for n, one in playing.items()}, settings.seed)
+        names = {number: entrant.name for number, entrant in playing.items()}
+        seeds = settings.seed, settings.secret_seed, set(settings.earlier_entrants)
+        field = Field(game.team_of, names, *seeds)
         format = FORMATS[settings.format](
             field, settings, Run.of(settings, list(numbers), Counter())
         )
@@ -102,6 +108,23 @@ class Planner:
             widths[number] = entrant.agent.width(game), entrant.agent.ideal_width(game)
         brief = Brief(self.source, playing, conditions_of(settings))
         return Plan(settings, enrolled, format, book, brief, widths)
+
+    def _with_secret_seed(self, settings: Settings, stored: Sequence[StoredEntrant]) -> Settings:
+        game, earlier = self._game, [entrant.name for entrant in stored]
+        is_chosen = self._request.seed is not None or settings.seed != 0
+        secret = settings.seed if is_chosen else secrets.randbits(62)
+        if not stored:
+            return replace(settings, seed=secret, secret_seed=secret)
+        if game.sides > 1:
+            return replace(settings, secret_seed=secret, earlier_entrants=earlier)
+        # Entrants who play apart are compared seed by seed, so newcomers must take the same.
+        newcomers = [entrant for entrant in self._entrants if entrant.name not in earlier]
+        if not is_chosen and (game.hidden or game.chance) and needs_secret_seed(game, newcomers):
+            raise InputError(
+                "the results file's deals follow from seed 0, which a bot could guess; "
+                "choose another --out, or give --seed 0 if you trust the bot"
+            )
+        return settings
 
 
 def new_settings(
@@ -117,6 +140,7 @@ def new_settings(
         "book": "",
         "margin": 0.0,
         "sprt_model": "normalized",
+        "anchors": {},
     } | dict.fromkeys(("tc", "resign", "draw", "sprt", "stages", "precision"))
     chosen: dict[str, Any] = {}
     for name, default in defaults.items():
@@ -133,6 +157,8 @@ def new_settings(
         action_type=action_type(game.actions).str,
         entrants=names,
         reference=list(game.reference) if game.objectives > 1 and game.sides == 1 else None,
+        secret_seed=old.secret_seed if old else None,
+        earlier_entrants=old.earlier_entrants if old else [],
         **chosen,
     )
 
@@ -185,6 +211,8 @@ def _verify_kept(old: Settings, new: Settings) -> None:
     if old.book_hash != new.book_hash:
         was = f"the book {old.book}, as it then was" if old.book else f"{old.openings} random plies"
         raise InputError(f"the results file has its openings from {was}; {advice}")
+    if old.secret_seed is not None and old.seed != new.seed:
+        raise InputError(f"the results file has a secret seed, which is not {new.seed}; {advice}")
     lead = ("entrants",) if old.sprt else ()
     for name in (*_FIXED.split(), *FORMATS[old.format].fixed, *lead):
         if (was := getattr(old, name)) != (now := getattr(new, name)):

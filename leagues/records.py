@@ -99,7 +99,7 @@ def outcomes_of(fixtures: Fixtures, records: Records) -> Outcomes:
 def later_forfeits(records: Records) -> list[tuple[int, int, str]]:
     """The row, seat and reason of each."""
     rows = np.flatnonzero(records.forfeit != NOBODY).tolist()
-    return [(row, *each) for row in rows for each in records.later_forfeits[row] or ()]
+    return [(row, seat, why) for row in rows for seat, why in records.later_forfeits[row] or ()]
 
 
 def blank_outcomes(games: int, seats: int) -> Outcomes:

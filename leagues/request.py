@@ -34,6 +34,7 @@ class Request:
     format: str | None = None
     stages: Annotated[int | None, Option("", 1, 10_000)] = None
     precision: Annotated[float | None, Option("", 0.01, 10_000)] = None
+    anchors: Any = None
     workers: Annotated[int | None, Option("", 1, 1024)] = None
     samples: Annotated[int | None, Option("", 1, 10**6)] = None
 
@@ -47,6 +48,7 @@ class Request:
         if "tc" in values:
             values["tc"] = str(TimeControl.parse(str(values["tc"])))
         lists: dict[str, Any] = {
+            "anchors": values.pop("anchors", None),
             "resign": _numbers(Resign, values.pop("resign", None)),
             "draw": _numbers(Draw, values.pop("draw", None)),
             "sprt": _numbers(Sprt, values.pop("sprt", None)),

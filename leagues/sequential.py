@@ -41,7 +41,8 @@ class SequentialTest:
                 continue
             fixtures, records = join([r.fixtures for r in held]), join([r.records for r in held])
             kept, seconds = slice(self._add(outcomes_of(fixtures, records))), held[0].seconds
-            yield Report(take(fixtures, kept), take(records, kept), seconds)
+            opened = [file for report in held for file in report.opened]
+            yield Report(take(fixtures, kept), take(records, kept), seconds, opened)
             held.clear()
             if self.is_decided:
                 return

@@ -21,6 +21,7 @@ from arena.leagues.scoresheet import Note, unpacked
 Gather = Callable[[sqlite3.Cursor], Any]
 FORMAT_VERSION = 2
 _MAGIC, _APPLICATION_ID = b"SQLite format 3\0", b"ARNA"
+_OTHER_KINDS = "csv", "epd", "htm", "html", "json", "jsonl", "pgn", "sgf", "tsv", "txt", "xlsx"
 _PAGE_BYTES = 16_384
 _PAGE = 20_000
 """Rows read in one transaction. A reader holds up a running tournament for no longer."""
@@ -131,6 +132,15 @@ def is_database(path: Path) -> bool:
     return True
 
 
+def verify_name(path: Path) -> None:
+    """Of a file to be made."""
+    if (kind := path.suffix.lower()[1:]) in _OTHER_KINDS and not path.exists():
+        raise InputError(
+            f"results are stored as SQLite, not as {kind}: write --out {path.with_suffix('.db')}, "
+            "from which `arena export` and `arena report` make other files"
+        )
+
+
 def _verify_ours(path: Path) -> None:
     """Judge by the header alone, because SQLite may change a database by opening it."""
     try:
@@ -186,6 +196,17 @@ class Store:
         """In the order of their numbers."""
         rows = self._read("SELECT name, spec, identity, content_hash FROM entrants ORDER BY id")
         return [StoredEntrant(*row) for row in rows]
+
+    def files(self) -> list[tuple[int, str, str | None]]:
+        """Those that bots have used: the entrant, the path, and the hash unless it wrote there."""
+        return self._read("SELECT * FROM files") if self._is_current() else []
+
+    def add_files(self, files: Sequence[tuple[int, str, str | None]]) -> None:
+        """The first hash of a file stands, until the bot writes to it."""
+        with self._transaction():
+            for row in files:
+                conflict = "REPLACE" if row[2] is None else "IGNORE"
+                self._db.execute(f"INSERT OR {conflict} INTO files VALUES (?, ?, ?)", row)
 
     def outcomes(self) -> tuple[Ints, Outcomes]:
         """The ids of all games, and their outcomes."""
@@ -277,6 +298,7 @@ class Store:
             values = [(name, json.dumps(value)) for name, value in asdict(settings).items()]
             self._db.executemany("REPLACE INTO settings VALUES (?, ?)", values)
             self._db.execute("DELETE FROM entrants")
+            self._db.execute("DELETE FROM files WHERE NOT EXISTS (SELECT 1 FROM games)")
             rows = [(number, *entrant) for number, entrant in enumerate(entrants)]
             self._db.executemany("INSERT INTO entrants VALUES (?, ?, ?, ?, ?)", rows)
 

@@ -1,7 +1,7 @@
 """Runs a tournament into a results file, going on from whatever the file already holds."""
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,11 +9,12 @@ import numpy as np
 
 from arena.games.batch import Ints
 from arena.games.servants import CLUSTER, Processes
+from arena.leagues import bot_files
 from arena.leagues.lock import locked
 from arena.leagues.pacing import Pacer
 from arena.leagues.plan import Plan, Planner
 from arena.leagues.ratings.fronts import fronts, vectors
-from arena.leagues.ratings.results import Results, Run, verify_anchors
+from arena.leagues.ratings.results import Results, Run
 from arena.leagues.records import Outcomes, blank_outcomes, outcomes_of, put, take
 from arena.leagues.schedule import Schedule
 from arena.leagues.sequential import SequentialTest
@@ -36,21 +37,16 @@ class Progress:
 
 
 def run_tournament(
-    planner: Planner,
-    out: Path,
-    workers: int | None,
-    anchors: Mapping[str, float],
-    watch: Callable[[Progress], None],
+    planner: Planner, out: Path, workers: int | None, watch: Callable[[Progress], None]
 ) -> Results:
-    _plan(planner, out, anchors)  # Refuses bad input before anything is written.
+    _plan(planner, out)  # Refuses bad input before anything is written.
     with locked(out):
-        plan = _plan(planner, out, anchors)
-        return _Tournament(plan, out, anchors).run(workers, watch)
+        return _Tournament(_plan(planner, out), out).run(workers, watch)
 
 
 class _Tournament:
-    def __init__(self, plan: Plan, out: Path, anchors: Mapping[str, float]) -> None:
-        self._plan, self._out, self._anchors = plan, out, anchors
+    def __init__(self, plan: Plan, out: Path) -> None:
+        self._plan, self._out = plan, out
         self._ids, self._outcomes = (
             np.zeros(0, np.int64),
             blank_outcomes(0, len(plan.settings.teams)),
@@ -77,6 +73,7 @@ class _Tournament:
                 for schedule, rounds, ids in itertools.chain(first, stages):
                     reports = map(pacer.observed, pool.play(pacer.tasks(schedule, rounds, ids)))
                     for report in self._test.admit(reports, ids) if self._test else reports:
+                        bot_files.note(store, plan.brief.entrants, report.opened)
                         store.add(report.fixtures, report.records)
                         self._add(report)
                         watch(self._progress())
@@ -115,19 +112,16 @@ class _Tournament:
     def _results(self, final: Run | None = None) -> Results:
         from arena.leagues.ratings.standings import rate  # SciPy must not delay the workers' start.
 
-        format = self._plan.format
-        results = rate(
-            final or format.run, self._played(), self._anchors, with_equilibria=bool(final)
-        )
+        format, anchors = self._plan.format, self._plan.settings.anchors
+        results = rate(final or format.run, self._played(), anchors, with_equilibria=bool(final))
         return replace(results, out=str(self._out), bracket=format.bracket or None)
 
 
-def _plan(planner: Planner, out: Path, anchors: Mapping[str, float]) -> Plan:
-    settings, entrants = None, []
+def _plan(planner: Planner, out: Path) -> Plan:
     if out.exists():
         with Store(out) as store:
             if store.has_games():
-                settings, entrants = store.settings(), store.entrants()
-    plan = planner.plan(settings, entrants)
-    verify_anchors(anchors, [entrant.name for entrant in plan.entrants])
-    return plan
+                plan = planner.plan(store.settings(), store.entrants())
+                bot_files.verify(store, plan.brief.entrants)
+                return plan
+    return planner.plan(None, [])

@@ -1,9 +1,10 @@
 """Servants with a referee each. They play; only the process that hired them writes results."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
+from arena.agents.agent import Opened
 from arena.agents.external.bot import UserBot
 from arena.agents.external.engine import Engine
 from arena.agents.registry import Entrant
@@ -36,6 +37,8 @@ class Report(NamedTuple):
     fixtures: Fixtures
     records: Records
     seconds: float
+    opened: Collection[tuple[int, Opened]] = ()
+    """The files that entrants used for the first time, with their numbers."""
 
 
 class Workers:
@@ -122,11 +125,13 @@ class Umpire:
             self._referee = Referee(self._game, entrants, self._conditions)
             self._referee.warm_up(self._number)
 
-    def play(self, fixtures: Fixtures, openings: Sequence[Opening]) -> tuple[Records, float]:
+    def play(self, fixtures: Fixtures, openings: Sequence[Opening]) -> tuple[object, ...]:
+        """The rest of a `Report`."""
         assert self._referee
-        start = time.perf_counter()
+        start, known = time.perf_counter(), self._referee.opened.copy()
         with self._source.blamed():
-            return self._referee.play(fixtures, openings), time.perf_counter() - start
+            records = self._referee.play(fixtures, openings)
+        return records, time.perf_counter() - start, self._referee.opened - known
 
     def close(self) -> None:
         if self._referee:

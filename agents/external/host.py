@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from arena.agents.clock import Reading
+from arena.agents.external.files import FileLog, News
 from arena.agents.external.remote import Failure
 from arena.agents.external.view import Bot, Sight, View
 from arena.games import specs
@@ -35,7 +36,7 @@ class Sit(NamedTuple):
     seat: int
     seed: int
     first: bool
-    """Whether this is the bot's first seat in the game."""
+    """Whether this is the process's first seat in the game."""
 
 
 class Move(NamedTuple):
@@ -108,6 +109,7 @@ class Host:
 
 def serve(connection: Connection) -> None:
     load: Load = connection.recv()
+    files = FileLog(load.file, load.options)
     try:
         host = Host(load)
     except InputError as error:
@@ -123,4 +125,6 @@ def serve(connection: Connection) -> None:
                 answer = host.move(request)
         except Exception as error:
             answer = Failure(f"crash: {summary(error, load.file.path)}")
+        if news := files.news():
+            connection.send(News(news))
         connection.send(answer)

@@ -17,12 +17,10 @@ class Failure(NamedTuple):
     reason: str
 
 
-class RemotePlayer(Player):
-    """One game at a time: the child may keep state anywhere, and a crash must cost one game."""
+class Remote:
+    """A child process that is started when needed, and killed when it fails."""
 
-    def __init__(self, game: Game[Any]) -> None:
-        super().__init__(game, width=1)
-        self._child: Child | None = None
+    _child: Child | None = None
 
     def start(self, serve: Serve, first: object, seconds: float) -> Any:
         """Unless the process is running. Gives the answer to its `first` message."""
@@ -35,7 +33,7 @@ class RemotePlayer(Player):
         assert self._child
         try:
             self._child.send(request)
-            answer = self._child.receive(seconds + grace)
+            answer = self._receive(self._child, seconds + grace)
         except TimeoutError:
             answer = Failure(f"timeout: no answer within {seconds:g} s")
         except ChildDiedError as death:
@@ -45,7 +43,17 @@ class RemotePlayer(Player):
             raise ForfeitError(answer.reason)
         return answer
 
+    def _receive(self, child: Child, seconds: float) -> Any:
+        return child.receive(seconds)
+
     def close(self) -> None:
         if self._child:
             self._child.kill()
             self._child = None
+
+
+class RemotePlayer(Remote, Player):
+    """One game at a time: the child may keep state anywhere, and a crash must cost one game."""
+
+    def __init__(self, game: Game[Any]) -> None:
+        super().__init__(game, width=1)

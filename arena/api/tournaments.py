@@ -13,12 +13,12 @@ from arena.games.errors import InputError
 from arena.leagues.plan import Planner, verify_tournament
 from arena.leagues.ratings.results import Results
 from arena.leagues.request import Request
-from arena.leagues.store import Store
+from arena.leagues.store import Store, verify_name
 from arena.leagues.tournament import Progress, run_tournament
 from arena.leagues.training.progress import Training
 
 _SHAPES = {"game": str, "out": str, "agents": list, "anchors": dict, "cluster": str}
-_ASKED = "games seed timeout format stages precision tc margin resign draw sprt sprt_model"
+_ASKED = "games timeout format stages precision tc margin resign draw sprt sprt_model anchors"
 """A file without games holds no settings that a new run would keep, so `resume` repeats these."""
 
 
@@ -55,13 +55,12 @@ def tournament(
         "game": game, "agents": agents, "games": games, "out": out, "seed": seed,
         "workers": workers, "timeout": timeout, "format": format, "openings": openings,
         "stages": stages, "precision": precision, "tc": tc, "margin": margin, "resign": resign,
-        "draw": draw, "sprt": sprt, "sprt_model": sprt_model, "anchors": anchors,
+        "draw": draw, "sprt": sprt, "sprt_model": sprt_model, "anchors": anchors and dict(anchors),
         "cluster": cluster,
     }  # fmt: skip
     settings = merged(config, given, _SHAPES)
     game, agents = settings.pop("game", None), settings.pop("agents", ())
-    out, anchors = settings.pop("out", None), settings.pop("anchors", {})
-    cluster = settings.pop("cluster", None)
+    out, cluster = settings.pop("out", None), settings.pop("cluster", None)
     if game is None:
         raise InputError("name a game and its entrants, or a --config file that does")
     if isinstance(agents, str):
@@ -69,8 +68,9 @@ def tournament(
     request = Request.checked(**settings)
     planner = Planner(game, list(agents or ()), request)
     path = Path(out).expanduser() if out else new_file(planner.source.identity)
+    verify_name(path)
     with connected(cluster):
-        return run_tournament(planner, path, request.workers, anchors or {}, progress or _ignore)
+        return run_tournament(planner, path, request.workers, progress or _ignore)
 
 
 def resume(
@@ -93,6 +93,7 @@ def resume(
     verify_tournament(settings)
     agents = [specs[name] for name in settings.entrants]
     asked: dict[str, Any] = {name: getattr(settings, name) for name in _ASKED.split()}
+    asked["seed"] = settings.seed if settings.seed or settings.secret_seed == 0 else None
     asked["openings"] = Path(settings.book) if settings.book else settings.openings
     return tournament(
         settings.game_spec,

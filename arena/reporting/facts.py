@@ -48,6 +48,14 @@ class Facts:
     """The ids of games worth showing."""
     history: History | None
 
+    @property
+    def has_secret_seed(self) -> bool:
+        """Files of version 1 and of training do not say, but any seed other than 0 may be one."""
+        settings = self.settings
+        return settings.secret_seed is not None or bool(
+            settings.seed and not settings.deterministic
+        )
+
 
 def gather(file: Path, anchors: Mapping[str, float]) -> Facts:
     history = _history(file) if checkpoints.is_run(file) else None

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from arena.games.batch import Ints
-from arena.games.rng import mix
 from arena.leagues.formats.format import Format, Played
 from arena.leagues.ratings.comparisons import Floats
 from arena.leagues.records import take
@@ -43,8 +42,8 @@ class Adaptive(Format):
         from arena.leagues.ratings.standings import analysed
 
         entrants, precision = np.array(list(self.field.names)), self.settings.precision
-        seeds, low = mix(self.field.seed, np.arange(self.games // 2)), 0
-        stored = np.isin(seeds, played().seed)
+        seeds, low = np.transpose(self.field.seeds(np.arange(self.games // 2))), 0
+        stored = np.any(np.isin(seeds, played().seed), axis=1)
         while low < len(seeds):
             size = max(_LEAST_ROUNDS, len(entrants), int(_GROWTH * low))
             rounds = low + np.flatnonzero(~stored[low : low + size])

@@ -1,0 +1,44 @@
+"""Keeps a hash of each file that a bot has read, so that new weights cannot pass for the old."""
+
+import hashlib
+from collections.abc import Collection, Mapping
+
+from arena.agents.agent import Opened
+from arena.agents.external.bot import UserBot
+from arena.agents.registry import Entrant
+from arena.games.errors import InputError
+from arena.leagues.store import Store
+
+
+def note(
+    store: Store, entrants: Mapping[int, Entrant], opened: Collection[tuple[int, Opened]]
+) -> None:
+    """A file that the bot writes to is its log or its memory, and may change."""
+    if rows := [
+        (number, path, None if is_written else _hash(entrants[number], path))
+        for number, (path, is_written) in opened
+    ]:
+        store.add_files(rows)
+
+
+def verify(store: Store, entrants: Mapping[int, Entrant]) -> None:
+    files = store.files()
+    written = {path for _, path, was in files if was is None}
+    for number, path, was in files:
+        if number in entrants and path not in written and was != _hash(entrants[number], path):
+            raise InputError(
+                f"entrant {entrants[number].name} reads {path}, which has changed since its games "
+                "were stored; give it a new name= or choose another --out"
+            )
+
+
+def _hash(entrant: Entrant, path: str) -> str:
+    """Empty for what is no file, which a bot may well have looked for."""
+    assert isinstance(entrant.agent, UserBot)
+    if not (file := entrant.agent.load.file.path.parent / path).is_file():
+        return ""
+    try:
+        with file.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError:
+        return ""
