@@ -7,7 +7,7 @@ from typing import TextIO
 
 from arena.leagues.store import GameRecord, Settings
 
-_RARE = "start", "ending", "notes", "objectives"
+_RARE = "start", "ending", "notes", "objectives", "later_forfeits"
 
 
 def write_jsonl(games: Iterable[GameRecord], settings: Settings, stream: TextIO) -> None:

@@ -18,7 +18,7 @@ from arena.leagues.ratings.fronts import fronts, vectors
 from arena.leagues.ratings.results import Results, Run, Skipped, verify_anchors
 from arena.leagues.ratings.sprt import Sprt
 from arena.leagues.ratings.standings import rate
-from arena.leagues.records import NOBODY, UNSEATED, Outcomes, join, take
+from arena.leagues.records import UNSEATED, Outcomes, join, take
 from arena.leagues.request import Request
 from arena.leagues.store import Settings, Store, StoredEntrant, is_database
 
@@ -128,7 +128,7 @@ class _Pool:
                 seeds,
                 self._players(found),
                 np.stack([returns, -returns], axis=1),
-                np.full(count, NOBODY, np.int8),
+                np.zeros((count, 2), bool),
                 seeds if found.fingerprints is None else found.fingerprints,
             )
         )
