@@ -10,11 +10,13 @@ import typer
 
 from arena.cli import commands, viewing  # noqa: F401 - They add their commands.
 from arena.cli.app import app
+from arena.cli.encoding import suit_locale
 from arena.games.errors import InputError, RunError, summary
 from arena.games.memory import collect_seldom
 
 
 def main() -> None:
+    suit_locale()
     collect_seldom()
     atexit.register(gc.freeze)  # Or the exit would search all that was imported for garbage.
     try:
