@@ -92,7 +92,7 @@ class Planner:
         enrolled = enrol(stored, self._entrants)
         if len(enrolled) > MAX_ENTRANTS:
             raise InputError(f"a results file holds at most {MAX_ENTRANTS} entrants")
-        _verify_fit(settings, game, len(enrolled))
+        _verify_fit(settings, game, len(enrolled), is_new=not old)
         verify_anchors(settings.anchors, [entrant.name for entrant in enrolled])
         numbers = {entrant.name: number for number, entrant in enumerate(enrolled)}
         playing = {numbers[entrant.name]: entrant for entrant in self._entrants}
@@ -220,7 +220,7 @@ def _verify_kept(old: Settings, new: Settings) -> None:
             raise InputError(f"the results file has {name} {was}, not {now}; {advice}")
 
 
-def _verify_fit(settings: Settings, game: Game[Any], entrants: int) -> None:
+def _verify_fit(settings: Settings, game: Game[Any], entrants: int, is_new: bool) -> None:
     """Refuse settings that would do nothing, or do not suit the game."""
     is_paired, is_duel = FORMATS[settings.format].is_paired, game.seats == 2 and not game.scored
     for is_wrong, problem in (
@@ -229,6 +229,10 @@ def _verify_fit(settings: Settings, game: Game[Any], entrants: int) -> None:
         (settings.precision and settings.format != "adaptive", "precision needs --format adaptive"),
         (settings.margin and not settings.tc, "margin needs a time control, from --tc"),
         (settings.sprt_model != "normalized" and not settings.sprt, "sprt_model needs --sprt"),
+        (
+            is_new and settings.sprt_model != "normalized" and game.scored,
+            f"{settings.game} is tested on its returns, so sprt_model can only be normalized",
+        ),
         (settings.sprt and entrants != 2, f"sprt compares two entrants, not {entrants}"),
         (settings.sprt and is_paired, f"sprt takes no format, such as {settings.format}"),
         (

@@ -55,14 +55,14 @@ class SequentialTest:
         rounds = compare(games, sides, 2, run.unlike_roles)[1]
         if not len(rounds.pair):
             return len(games.seed)
-        cells, size = sprt.cells(rounds.turned(run.lead), run.sprt_model)
-        counts = self._counts + cells.cumsum(axis=0)
-        totals = distinct = self._rounds + 1 + np.arange(len(cells))
+        added, size = sprt.statistics(rounds.turned(run.lead), run.test_model)
+        counts = self._counts + added.cumsum(axis=0)
+        totals = distinct = self._rounds + 1 + np.arange(len(added))
         if run.deterministic:
             prints = rounds.fingerprint.tolist()
             distinct = np.array([self._prints.add(one) or len(self._prints) for one in prints])  # type: ignore[func-returns-value]
         looks = slice(-1 if is_old else 0, None)
-        llrs = self._test.llr((counts * (distinct / totals)[:, None])[looks], run.sprt_model, size)
+        llrs = self._test.llr((counts * (distinct / totals)[:, None])[looks], run.test_model, size)
         low, high = self._test.bounds
         crossed = np.flatnonzero((llrs <= low) | (llrs >= high))
         last = int(crossed[0]) if len(crossed) else len(llrs) - 1

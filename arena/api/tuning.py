@@ -1,6 +1,5 @@
 """Finding an agent's best options by play."""
 
-import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,13 +7,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from arena.agents.registry import AGENTS, find_entrant
+from arena.agents.registry import AGENTS, Entrant, find_entrant
 from arena.api.results import new_file
 from arena.api.tournaments import tournament
 from arena.games import specs
 from arena.games.errors import InputError, require
-from arena.games.registry import find_game
+from arena.games.game import Game
+from arena.games.registry import GameSource, find_game
 from arena.games.specs import Option, Parameter, Spec
+from arena.leagues.plan import needs_secret_seed
 from arena.leagues.ratings.results import Results
 from arena.leagues.tournament import Progress
 
@@ -35,7 +36,10 @@ class Tuned:
     """The winner's spec."""
     against: str
     trials: dict[str, float]
-    """By spec, best first: the score against the other, or else the mean return or hypervolume."""
+    """By spec, best first: the score against the other, or else the mean return or hypervolume.
+
+    With more than two sides, it is the lead over the other in Elo or in fitted return.
+    """
     confirmation: Results
     """Of the winner against the other, on games that had no part in choosing it."""
     confirmed: bool
@@ -53,7 +57,7 @@ def tune(
     against: str | None = None,
     trials: int = 40,
     games: int = 40,
-    seed: int = 0,
+    seed: int | None = None,
     workers: int | None = None,
     cluster: str | None = None,
     timeout: float | None = None,
@@ -65,43 +69,45 @@ def tune(
     Each trial plays `games` against `against`, by default the agent without those options. Games
     are stored in the folder `out`, and a second call plays only those that are missing.
     """
-    specs.resolve("the", _COUNTS, {"trials": trials, "games": games, "seed": seed})
+    specs.resolve("the", _COUNTS, {"trials": trials, "games": games, "seed": seed or 0})
     optuna, spec = _optuna(), Spec.parse(agent)
-    space = _space(optuna.distributions, spec, game)
+    rules = (source := find_game(game)).build()
+    space, tried = _space(optuna.distributions, spec, source, rules)
     fixed = {name: text for name, text in spec.options.items() if name not in (*space, "name")}
     rival = Spec.parse(against) if against else replace(spec, options=fixed)
     baseline = str(replace(rival, options=rival.options | {"name": "baseline"}))
     folder = Path(out).expanduser() if out else new_file(game).with_suffix("")
 
-    def play(entrants: list[str], count: int, file: str, run_seed: int) -> Results:
+    is_secret = needs_secret_seed(rules, [tried, find_entrant(baseline, source, rules)])
+
+    def play(entrants: list[str], count: int, file: str, stage: int) -> Results:
+        run_seed = None if seed is None and is_secret else (seed or 0) + stage
         return tournament(
             game, entrants, format="gauntlet", games=count, out=folder / file, seed=run_seed,
             workers=workers, cluster=cluster, timeout=timeout, progress=progress,
         )  # fmt: skip
 
-    def merits(candidates: list[str], count: int, file: str, run_seed: int) -> dict[str, float]:
-        results = play([baseline, *dict.fromkeys(candidates)], count, file, run_seed)
-        rows = {row.name: row for row in results.standings if row.name in candidates}
-        if results.order == "elo":
-            return {name: row.points / row.games for name, row in rows.items()}
-        return {name: getattr(row, results.order) for name, row in rows.items()}
+    def merits(candidates: list[str], count: int, file: str, stage: int) -> dict[str, float]:
+        results = play([baseline, *dict.fromkeys(candidates)], count, file, stage)
+        return _merits(results, rules.sides)
 
     study = optuna.create_study(
         direction="maximize",
-        sampler=optuna.samplers.TPESampler(seed=seed % 2**32, constant_liar=True),
+        sampler=optuna.samplers.TPESampler(seed=(seed or 0) % 2**32, constant_liar=True),
     )
     scores: dict[str, float] = {}
     for done in range(0, trials, _BATCH):
         asked = [study.ask(space) for _ in range(min(_BATCH, trials - done))]
         texts = [str(replace(spec, options=fixed | _written(trial.params))) for trial in asked]
-        scores |= merits(texts, games, "trials.db", seed)
+        found = merits(texts, games, "trials.db", 0)
+        scores = {text: found[text] for text in (*scores, *texts)}
         for trial, text in zip(asked, texts, strict=True):
             study.tell(trial, scores[text])
     ranked = sorted(scores, key=lambda text: -scores[text])
-    finals = merits(ranked[:_FINALISTS], _LONGER * games, "finals.db", seed + 1)
+    finals = merits(ranked[:_FINALISTS], _LONGER * games, "finals.db", 1)
     best = max(ranked[:_FINALISTS], key=finals.__getitem__)
     name = f"confirmation-{ranked.index(best) + 1}-of-{trials}.db"
-    results = play([best, baseline], 2 * _LONGER * games, name, seed + 2)
+    results = play([best, baseline], 2 * _LONGER * games, name, 2)
     table = {text: scores[text] for text in ranked}
     return Tuned(best, str(rival), table, results, _is_ahead(best, results), str(folder))
 
@@ -114,7 +120,9 @@ def _optuna() -> Any:
     return optuna
 
 
-def _space(distributions: Any, spec: Spec, game: str) -> dict[str, Any]:
+def _space(
+    distributions: Any, spec: Spec, source: GameSource, game: Game[Any]
+) -> tuple[dict[str, Any], Entrant]:
     """Both ends of each range are tried on the game, so that a bad one is refused before play."""
     own = specs.parameters(AGENTS[spec.name]) if spec.name in AGENTS and not spec.file else []
     fractional = {parameter.name for parameter in own if "float" in str(parameter.kind)}
@@ -134,11 +142,10 @@ def _space(distributions: Any, spec: Spec, game: str) -> dict[str, Any]:
         raise InputError(
             'give an option a range or choices, as in "mcts:c=0.3..2,reuse=true|false"'
         )
-    rules = (source := find_game(game)).build()
     for i in range(max(map(len, ends.values()))):
         chosen = {name: texts[i % len(texts)] for name, texts in ends.items()}
-        find_entrant(str(replace(spec, options=spec.options | chosen)), source, rules)
-    return space
+        tried = find_entrant(str(replace(spec, options=spec.options | chosen)), source, game)
+    return space, tried
 
 
 def _written(values: dict[str, Any]) -> dict[str, str]:
@@ -149,14 +156,21 @@ def _written(values: dict[str, Any]) -> dict[str, str]:
     }
 
 
+def _merits(results: Results, sides: int) -> dict[str, float]:
+    """With more than two sides, trials meet each other too, so it takes the joint fit to tell."""
+    rows = {row.name: row for row in results.standings}
+    if results.order == "hypervolume":
+        return {name: row.hypervolume or 0 for name, row in rows.items()}
+    if sides > 2:
+        worth = {name: getattr(row, results.order) for name, row in rows.items()}
+        return {name: value - worth["baseline"] for name, value in worth.items()}
+    if results.order == "elo":
+        return {name: row.points / row.games for name, row in rows.items()}
+    return {name: row.observed_return for name, row in rows.items()}
+
+
 def _is_ahead(best: str, results: Results) -> bool:
     ours, theirs = sorted(results.standings, key=lambda row: row.name != best)
-    if results.order == "elo":
-        return bool(results.match and results.match.elo > results.match.error)
     if results.order == "hypervolume":
         return (ours.hypervolume or 0) > (theirs.hypervolume or 0)
-    margins = (
-        0 if row.return_high is None else row.return_high - row.mean_return
-        for row in (ours, theirs)
-    )
-    return ours.mean_return - theirs.mean_return > math.hypot(*margins)
+    return bool(results.match and results.match.elo > results.match.error)

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from arena.games.scenes.canvas import shortened
 from arena.leagues.training.progress import Rating
@@ -47,7 +48,10 @@ def charts(facts: Facts) -> Iterator[Chart]:
     what = "Mean returns" if results.order == "mean_return" else "Ratings"
     yield Chart("ratings", what, f"With 95% intervals.{top}", _ratings(facts))
     if rivals and results.cross_table:
-        caption = "The row's share of the points against the column. Grey pairs never met."
+        cell = (
+            "lead in returns over" if results.cross_table.leads else "share of the points against"
+        )
+        caption = f"The row's {cell} the column. Grey pairs never met."
         yield Chart("cross_table", "Cross table", caption, _cross_table(facts))
     if max(facts.settings.teams) > 0:
         caption = "In Elo, fitted with the ratings; and the mean return of each seat."
@@ -98,19 +102,19 @@ def _ratings(facts: Facts) -> Figure:
 
 def _cross_table(facts: Facts) -> Figure:
     names = [shortened(row.name, 28) for row in facts.results.standings]
-    points, games = map(np.array, vars(facts.results.cross_table).values())
-    shares = np.divide(points, games, out=np.full(points.shape, np.nan), where=games > 0)
+    table = facts.results.cross_table
+    assert table
+    games, written = np.array(table.games), "{x:+z.3g}" if table.leads else "{x:.0%}"
+    cells = np.where(games > 0, table.leads or np.divide(table.points, games.clip(1)), np.nan)
+    level, reach = (0.0, float(np.abs(table.leads).max()) or 1.0) if table.leads else (0.5, 0.5)
     count, is_named = len(names), len(names) <= _MOST_ROWS
     left = 0.7 + 0.085 * max(map(len, names)) * is_named
     figure, axes = _axes(min(7.5, 1 + 0.45 * count), left, right=0.7)
     axes.set_facecolor("#c4c8cf")
     extent = 0.5, count + 0.5, count + 0.5, 0.5
-    image = axes.imshow(
-        shares, "RdBu", vmin=0, vmax=1, aspect="auto", extent=extent, interpolation="none"
-    )
-    figure.colorbar(
-        image, format=PercentFormatter(1), fraction=0.04, pad=0.03, aspect=4 + count // 2
-    )
+    colours = Normalize(level - reach, level + reach)
+    image = axes.imshow(cells, "RdBu", colours, aspect="auto", extent=extent, interpolation="none")
+    figure.colorbar(image, format=written, fraction=0.04, pad=0.03, aspect=4 + count // 2)
     ranks = range(1, count + 1)
     if is_named:
         axes.set_yticks(
@@ -119,9 +123,9 @@ def _cross_table(facts: Facts) -> Figure:
         axes.set_xticks(ranks[:: 1 + count // 21])
     axes.set_xlabel("Opponent, by rank")
     for row, column in np.argwhere(games > 0) if count <= _MOST_LABELLED_CELLS else ():
-        share = shares[row, column]
-        ink = "white" if abs(share - 0.5) > 0.3 else "black"
-        axes.text(column + 1, row + 1, f"{share:.0%}", ha="center", va="center", color=ink, size=9)
+        text = written.format(x=cells[row, column])
+        ink = "white" if abs(cells[row, column] - level) > 0.6 * reach else "black"
+        axes.text(column + 1, row + 1, text, ha="center", va="center", color=ink, size=9)
     return figure
 
 

@@ -31,7 +31,8 @@ def page(results: Results) -> Group:
     if results.reference:
         origin = ", ".join(f"{value:g}" for value in results.reference)
         parts.append(f"Hypervolumes are of the returns of all an entrant's games, from ({origin}).")
-    advantage = results.seat_advantage if any(results.seat_advantage) else []
+    advantage = results.seat_advantage if results.order == "elo" else []
+    advantage = advantage if any(advantage) else []
     if len(advantage) == 2:
         parts.append(f"The first seat is worth {round(advantage[0] - advantage[1]):+} Elo.")
     elif len(advantage) > 2:
@@ -49,7 +50,10 @@ def page(results: Results) -> Group:
 def ranking(results: Results, most: int | None = None) -> Table:
     """What the order rests on comes first."""
     by_return, alone = results.order != "elo", len(results.standings) == 1
-    headers = ["Return", "95%"] * by_return + ["Elo", "95%"] * (not alone) + ["Games"]
+    with_elo = not alone and (not by_return or bool(results.anchors))
+    is_adjusted = any(row.mean_return != row.observed_return for row in results.standings)
+    headers = ["Return", "95%"] * by_return + ["Observed"] * is_adjusted
+    headers += ["Elo", "95%"] * with_elo + ["Games"]
     headers += ["Score"] * (not alone) + ["Points", "Return"] * (not by_return)
     headers = ["Hypervolume", "Front"] * bool(results.reference) + headers
     grid = table("#", "Entrant", *headers, "Forfeits", left=(1,))
@@ -59,7 +63,9 @@ def ranking(results: Results, most: int | None = None) -> Table:
             cells += Text(f"{row.hypervolume:,.6g}", "bold"), str(len(row.front or ()))
         if by_return:
             cells += _mean_return(row)
-        if not alone:
+        if is_adjusted:
+            cells.append(_number(row.observed_return))
+        if with_elo:
             cells += (
                 Text(str(round(row.elo)), "" if by_return else "bold"),
                 f"±{row.high - row.elo:.0f}",
@@ -76,9 +82,17 @@ def ranking(results: Results, most: int | None = None) -> Table:
 
 
 def _mean_return(row: Standing) -> tuple[Text, str]:
-    digits = 3 if abs(row.mean_return) < 10 else 2 if abs(row.mean_return) < 100 else 1
-    margin = "" if row.return_high is None else f"±{row.return_high - row.mean_return:.{digits}f}"
-    return Text(f"{row.mean_return:+z,.{digits}f}", "bold"), margin
+    high, digits = row.return_high, _digits(row.mean_return)
+    margin = "" if high is None else f"±{high - row.mean_return:.{digits}f}"
+    return Text(_number(row.mean_return), "bold"), margin
+
+
+def _number(value: float) -> str:
+    return f"{value:+z,.{_digits(value)}f}"
+
+
+def _digits(value: float) -> int:
+    return 3 if abs(value) < 10 else 2 if abs(value) < 100 else 1
 
 
 def tuned(found: "Tuned") -> Group:
@@ -115,9 +129,13 @@ def equilibria(results: Results, found: Equilibria) -> Table:
 def cross_table(results: Results) -> Table:
     names, cells = [row.name for row in results.standings], results.cross_table
     assert cells
-    grid = table("#", "Score against", *map(str, range(1, len(names) + 1)), left=(1,))
-    rows = zip(names, cells.points, cells.games, strict=True)
-    for rank, (name, points, games) in enumerate(rows, 1):
-        scores = (f"{p / n:.0%}" if n else "-" for p, n in zip(points, games, strict=True))
+    title = "Lead over" if cells.leads else "Score against"
+    grid = table("#", title, *map(str, range(1, len(names) + 1)), left=(1,))
+    rows = zip(names, cells.leads or cells.points, cells.games, strict=True)
+    for rank, (name, values, games) in enumerate(rows, 1):
+        scores = (
+            "-" if not count else f"{value:+z.3g}" if cells.leads else f"{value / count:.0%}"
+            for value, count in zip(values, games, strict=True)
+        )
         grid.add_row(str(rank), name, *scores)
     return grid

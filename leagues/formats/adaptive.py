@@ -26,6 +26,8 @@ _PRIOR = 0.15
 _DRAWN = 0.3
 """The share of rounds drawn from all pairs, by their information. Games between neighbours alone
 never undo the luck that made them neighbours, which stretches the scale beyond its intervals."""
+_FORFEITED = 0.01
+"""What a game that will be forfeited tells, beside one that is played."""
 _REACH = 0.7
 """Deviations of a gap within which two entrants count as close. Chosen by simulation."""
 
@@ -49,13 +51,17 @@ class Adaptive(Format):
             rounds = low + np.flatnonzero(~stored[low : low + size])
             if len(rounds):
                 earlier = take(played(), np.flatnonzero(np.isin(played().seed, seeds[:low])))
-                fit = analysed(self.run, earlier, {}).fit
-                excess = fit.margins[entrants] > precision if precision else None
+                fit, returns, totals, *_ = analysis = analysed(self.run, earlier, {})
+                ratings, margins = fit.ratings / ELO, fit.margins
+                if returns:
+                    ratings, margins = returns.log_odds, returns.margins
+                finished = (1 - totals.forfeits / totals.games.clip(1))[entrants]
+                excess = ~(margins[entrants] <= precision) & (finished > 0) if precision else None
                 if low and excess is not None and not excess.any():
                     return
-                games = fit.games[np.ix_(entrants, entrants)]
+                games = analysis.meetings[np.ix_(entrants, entrants)]
                 rng = np.random.default_rng([self.field.seed, low])
-                pairs = choose(fit.ratings[entrants] / ELO, games, excess, size, rng)
+                pairs = choose(ratings[entrants], games, finished, excess, size, rng)
                 chosen = entrants[pairs[rounds - low]]
                 yield Schedule(self.field, chosen.tolist(), 2, rounds)
             low += size
@@ -64,11 +70,12 @@ class Adaptive(Format):
 def choose(
     ratings: Floats,
     games: Floats,
+    finished: Floats,
     imprecise: np.ndarray | None,
     rounds: int,
     rng: np.random.Generator,
 ) -> Ints:
-    """[rounds, 2]. Ratings are in log-odds.
+    """[rounds, 2]. Ratings are in log-odds, and `finished` is the share of games not forfeited.
 
     If some entrants are marked as imprecise, the doubt is instead the sum of their variances.
     """
@@ -88,6 +95,9 @@ def choose(
     gains = (
         information * _of_differences(covariance @ loss @ covariance) / (1 + information * spreads)
     )
+
+    usefulness = np.outer(finished, finished).clip(_FORFEITED)
+    gains, information = gains * usefulness, information * usefulness
 
     first, second = np.triu_indices(count, 1)
     pairs, busy = [], set[int]()

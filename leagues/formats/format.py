@@ -42,10 +42,10 @@ class Format(ABC):
         """By entrant, its share of its one match; where the margin matters, 1 for the better."""
         games, count = take(played(), schedule.rows(played())), len(self.run.names)
         sides = by_side(games, self.run.teams, worst_returns(games, self.run.teams))
-        first, second, score, *_ = compare(games, sides, count, self.run.unlike_roles)[0]
+        rounds = compare(games, sides, count, self.run.unlike_roles)[1]
+        (first, second), score = np.divmod(rounds.pair, count), rounds.score
         if self.run.scored:
-            totals = np.bincount(sides.entrants.ravel(), sides.returns.ravel(), count)
-            score = (np.sign(totals[first] - totals[second]) + 1) / 2
+            score = (np.sign(np.bincount(first, rounds.lead, count)[first].round(9)) + 1) / 2
         who, points = np.append(first, second), np.append(score, 1 - score)
         return np.bincount(who, points, count) / np.bincount(who, None, count).clip(1)  # type: ignore[no-any-return]
 

@@ -51,10 +51,12 @@ class Rounds(NamedTuple):
     size: NDArray[np.int16]
     """Its comparisons."""
     draws: NDArray[np.int16]
+    lead: Floats
+    """The first's mean return, less the second's."""
 
     def turned(self, lead: int) -> "Rounds":
         """Between two entrants, with the scores of this one."""
-        return self._replace(score=1 - self.score) if lead else self
+        return self._replace(score=1 - self.score, lead=-self.lead) if lead else self
 
     @property
     def games_each(self) -> float:
@@ -124,10 +126,14 @@ def compare(
         np.bincount(round_, w, len(keys)).astype(np.int16) for w in (None, score == 0.5)
     )
     means = np.bincount(round_, score, len(keys)) / sizes
+    returns = sides.returns.ravel()
+    leads = np.bincount(round_, returns[one] - returns[other], len(keys)) / sizes
     prints = np.zeros(len(keys), np.int64)
     games = outcomes.fingerprint[game], outcomes.fingerprint[other_game]
     np.add.at(prints, round_, mix(*games, side, pairs))
-    return results, Rounds(keys % entrants**2, means, prints, sizes, draws)
+    if sides.forfeited.any():  # Neither of two who both forfeited gets half a point for it.
+        results = take(results, np.flatnonzero(np.maximum(merit[one], merit[other]) > -np.inf))
+    return results, Rounds(keys % entrants**2, means, prints, sizes, draws, leads)
 
 
 def novelty(rounds: Rounds, entrants: int) -> Floats:

@@ -8,11 +8,15 @@ from typing import Any
 
 from arena.games.errors import InputError, unknown
 from arena.leagues.ratings.fronts import Fronts
-from arena.leagues.ratings.sprt import Sprt
+from arena.leagues.ratings.sprt import RETURNS, Sprt
 from arena.leagues.store import Settings
 
 MODEL = (
     "Bradley-Terry; a draw is half a win; seat advantage fitted; weak prior; "
+    "95% intervals with each round as one sample"
+)
+RETURNS_MODEL = (
+    "Least squares on returns, which are those to expect of a full round robin; "
     "95% intervals with each round as one sample"
 )
 
@@ -29,10 +33,12 @@ class Standing:
     """Each game gives up to one: the share of its opponents outdone, a draw counting half."""
     forfeits: int
     mean_return: float
-    """Summed over a team's seats, and averaged over the teams and games played."""
+    """A team's, summed over its seats. Where the margin matters, it allows for whom it met."""
     return_low: float | None
     """With `return_high`, its 95% interval, where the margin matters and two rounds differ."""
     return_high: float | None
+    observed_return: float
+    """The plain mean, over the teams and games played."""
     hypervolume: float | None = None
     """With several objectives: that of `front`, the best of its games' vector returns."""
     front: list[list[float]] | None = None
@@ -57,19 +63,28 @@ class Match:
     llr: float | None = None
     decision: str | None = None
     """Either "H0" or "H1", once the test has ended."""
+    lead: float | None = None
+    """Where the margin matters: its mean return less the other's. All figures then rest on that."""
+    lead_error: float | None = None
 
     def lines(self) -> list[str]:
         """As the terminal and the report say it."""
         pairs = f"; pairs with 0 to 2 points: {self.pentanomial}" * any(self.pentanomial)
+        gap = f"{self.elo:+.1f} ± {self.error:.1f} Elo"
+        if self.lead is not None:
+            gap = f"{self.lead:+z.4g} ± {self.lead_error:.4g} in return"
+        los = (
+            "over 99.9" if self.los > 99.9 else "under 0.1" if self.los < 0.1 else f"{self.los:.1f}"
+        )
         lines = [
-            f"{self.first} against the other: {self.elo:+.1f} ± {self.error:.1f} Elo, "
-            f"likelihood of superiority {self.los:.1f}%",
+            f"{self.first} against the other: {gap}, likelihood of superiority {los}%",
             f"Normalized Elo {self.nelo:+.1f} ± {self.nelo_error:.1f}{pairs}",
         ]
         if test := self.sprt:
             verdict = f"{self.decision} is accepted" if self.decision else "no decision yet"
+            unit = "normalized Elo of returns" if self.lead is not None else f"{test['model']} Elo"
             lines.append(
-                f"SPRT of H0 = {test['elo0']:g} against H1 = {test['elo1']:g} {test['model']} Elo: "
+                f"SPRT of H0 = {test['elo0']:g} against H1 = {test['elo1']:g} {unit}: "
                 f"LLR {self.llr:.2f} ({test['bounds'][0]:.2f}, {test['bounds'][1]:.2f}), {verdict}"
             )
         return lines
@@ -82,7 +97,10 @@ class Equilibria:
     nash: list[float]
     """The shares in the mixture that no entrant beats, and that has the most entropy."""
     nash_average: list[float]
-    """The score against that mixture: 0.5 for its members, and no more for others."""
+    """The score against that mixture: 0.5 for its members, and no more for others.
+
+    Where the margin matters, the largest lead between two entrants counts as a score of 1.
+    """
     alpha_rank: list[float]
 
 
@@ -120,6 +138,8 @@ class CrossTable:
     """Of the row's entrant against the column's."""
     games: list[list[int]]
     """Comparisons, where a game has more than two teams."""
+    leads: list[list[float]] | None = None
+    """Where the margin matters: the row's mean return less the column's, where they met."""
 
 
 @dataclass(frozen=True)
@@ -150,13 +170,15 @@ class Results:
     skipped: list[Skipped] | None = None
     reference: list[float] | None = None
     """The point that hypervolumes are measured from."""
+    anchors: dict[str, float] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """As `--json` prints it."""
         fields = {key: value for key, value in vars(self).items() if value is not None}
         nested = {key: vars(value).copy() for key, value in fields.items() if is_dataclass(value)}
-        if self.match and not self.match.sprt:
-            nested["match"] = {k: v for k, v in nested["match"].items() if v is not None}
+        kept = ("decision",) if self.match and self.match.sprt else ()
+        for key, own in nested.items():
+            nested[key] = {k: v for k, v in own.items() if v is not None or k in kept}
         tables = {key for key in ("standings", "bracket", "skipped") if key in fields}
         return fields | nested | {key: [vars(row).copy() for row in fields[key]] for key in tables}
 
@@ -179,6 +201,10 @@ class Run:
     sprt: Sprt | None = None
     sprt_model: str = "normalized"
     fronts: Fronts | None = None
+
+    @property
+    def test_model(self) -> str:
+        return RETURNS if self.scored else self.sprt_model
 
     @classmethod
     def of(

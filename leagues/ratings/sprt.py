@@ -1,10 +1,11 @@
 """The generalised sequential probability ratio test, after Van den Bergh, as in fastchess.
 
-Each hypothesis stands for the likeliest distribution of scores that has its Elo.
+Each hypothesis stands for the likeliest distribution of scores that has its Elo. Returns have
+no fixed cells to count in, so for them it is the likeliest normal distribution.
 """
 
 import math
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from arena.games.specs import Option
 from arena.leagues.ratings.comparisons import Floats, Rounds
 
 NORMALIZED_ELO = 800 / math.log(10)
+RETURNS = "returns"
+"""The model for games in which the margin matters."""
 _UNSEEN = 1e-3
 """The count of a score that has not come up."""
 
@@ -30,23 +33,27 @@ class Sprt(NamedTuple):
         low, high = self.bounds
         return "H0" if llr <= low else "H1" if llr >= high else None
 
-    def llr(self, counts: Floats, model: str, size: float) -> Floats:
-        """For each row of counts of evenly spaced scores from 0 to 1, each over `size` games."""
-        counts, is_one_sided = (
-            np.where(counts > 0, counts, _UNSEEN),
-            ~counts[:, [0, -1]].all(axis=1),
-        )
+    def llr(self, totals: Floats, model: str, size: float) -> Floats:
+        """For each row of summed `statistics`, of samples that each have `size` games."""
+        if model == RETURNS:
+            return _normal(totals, self.elo1, size) - _normal(totals, self.elo0, size)
+        counts = np.where(totals > 0, totals, _UNSEEN)
         seen = counts / counts.sum(axis=1, keepdims=True)
-        null, other = (_likeliest(seen, elo, model, size) for elo in (self.elo0, self.elo1))
-        llr: Floats = (counts * np.log(other / null)).sum(axis=1)
-        return np.where(is_one_sided, 0.0, llr) if model == "bayesian" else llr
+        is_mixed = (totals[:, :1] > 0) & (totals[:, -1:] > 0)
+        null, other = (
+            _likeliest(seen, elo, model, size, is_mixed) for elo in (self.elo0, self.elo1)
+        )
+        return (counts * np.log(other / null)).sum(axis=1)  # type: ignore[no-any-return]
 
 
-def cells(rounds: Rounds, model: str) -> tuple[Floats, float]:
-    """[rounds, scores]: what each round adds to the counts; and the games in one count.
+def statistics(rounds: Rounds, model: str) -> tuple[Floats, float]:
+    """What each round adds to the test's totals; and the games in one sample.
 
-    Pairs of games give five scores. BayesElo's model knows only single games.
+    The totals are counts of evenly spaced scores from 0 to 1: five for pairs of games, and three
+    for BayesElo's model, which knows only single games. Of returns, they are the leads' moments.
     """
+    if model == RETURNS:
+        return rounds.lead[:, None] ** np.arange(3), rounds.games_each
     if model == "bayesian":
         wins = rounds.score * rounds.size - rounds.draws / 2
         return np.stack([rounds.size - rounds.draws - wins, rounds.draws, wins], axis=1).round(), 1
@@ -54,12 +61,21 @@ def cells(rounds: Rounds, model: str) -> tuple[Floats, float]:
     return np.eye(steps + 1)[np.rint(rounds.score * steps).astype(int)], rounds.games_each
 
 
-def _likeliest(seen: Floats, elo: float, model: str, size: float) -> Floats:
+def _normal(moments: Floats, elo: float, size: float) -> Floats:
+    """The log-likelihood, at the deviation that is likeliest with this normalized Elo."""
+    (count, total, squares), effect = moments.T, math.sqrt(size) * elo / NORMALIZED_ELO
+    score = effect * total / np.sqrt(np.where(squares > 0, squares, 1))
+    precision = (score + np.sqrt(score**2 + 4 * count)) / 2  # In units that make `squares` 1.
+    return count * (np.log(precision) - effect**2 / 2) + precision * (score - precision / 2)  # type: ignore[no-any-return]
+
+
+def _likeliest(seen: Floats, elo: float, model: str, size: float, is_mixed: Any) -> Floats:
     scores = np.linspace(0, 1, seen.shape[1])
     if model == "logistic":
         return _balanced(seen, scores - _expected(elo) + 0 * seen)
     if model == "bayesian":
-        losses, wins = seen[:, :1], seen[:, 2:]
+        # Without both wins and losses, the draws' Elo would be infinite. Take that of a level match.
+        losses, wins = np.where(is_mixed, [seen[:, :1], seen[:, 2:]], (1 - seen[:, 1:2]) / 2)
         draw_elo = 200 * np.log10((1 - wins) * (1 - losses) / (wins * losses))
         return _balanced(
             seen, scores - (1 + _expected(elo - draw_elo) - _expected(-elo - draw_elo)) / 2

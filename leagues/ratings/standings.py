@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, special
 
-from arena.leagues.ratings import bradley_terry, equilibria
+from arena.leagues.ratings import bradley_terry, equilibria, returns
 from arena.leagues.ratings.comparisons import (
     Floats,
     Rounds,
@@ -19,7 +19,15 @@ from arena.leagues.ratings.comparisons import (
     worst_returns,
 )
 from arena.leagues.ratings.match import match
-from arena.leagues.ratings.results import CrossTable, Equilibria, Results, Run, Standing
+from arena.leagues.ratings.results import (
+    MODEL,
+    RETURNS_MODEL,
+    CrossTable,
+    Equilibria,
+    Results,
+    Run,
+    Standing,
+)
 from arena.leagues.ratings.totals import Totals
 from arena.leagues.records import PLY_LIMIT, Outcomes, join
 
@@ -28,14 +36,45 @@ _MOST_IN_CROSS_TABLE = 1000
 
 class Analysis(NamedTuple):
     fit: bradley_terry.Fit
+    returns: returns.Fit | None
+    """Where the margin matters."""
     totals: Totals
     rounds: Rounds
     novelty: Floats
     """By pair."""
 
+    @property
+    def leads(self) -> Floats:
+        """The row's mean return less the column's. For two that never met, the fit stands in."""
+        assert self.returns
+        strengths, met = self.returns.strengths, self.meetings
+        totals = self._by_pair(self.rounds.lead * self.rounds.size)
+        return np.where(met > 0, (totals - totals.T) / met.clip(1), strengths[:, None] - strengths)
+
+    @property
+    def meetings(self) -> Floats:
+        """Comparisons of each with each, those in which both forfeited included."""
+        counts = self._by_pair(self.rounds.size.astype(float))
+        return counts + counts.T
+
+    def evidence(self) -> tuple[Floats, Floats]:
+        """Of each against each: a score from 0 to 1, and how many independent games it is worth."""
+        rounds, weights = self.rounds, self.novelty[self.rounds.pair]
+        if self.returns:  # The mean lead, as a share of a typical round's, is like a won one's.
+            counts, sums, squares = (self._by_pair(weights * rounds.lead**k) for k in range(3))
+            shares = sums / np.sqrt(counts * squares).clip(1e-300)
+            return (1 + shares - shares.T) / 2, counts + counts.T
+        # A round's comparisons hang together, so it counts as no more than its two games.
+        counts = self._by_pair(weights * rounds.size.clip(max=2))
+        return filled_scores(self.fit.points, self.fit.games, self.fit.ratings), counts + counts.T
+
+    def _by_pair(self, values: Floats) -> Floats:
+        count = len(self.fit.ratings)
+        return np.bincount(self.rounds.pair, values, count**2).reshape(count, count).astype(float)
+
 
 def analysed(run: Run, outcomes: Outcomes, anchors: Mapping[str, float]) -> Analysis:
-    count, comparisons, all_rounds = len(run.names), [], []
+    count, comparisons, all_rounds, tables = len(run.names), [], [], []
     totals, worst = Totals(count, run.scored), worst_returns(outcomes, run.teams)
     for block in blocks(outcomes):
         sides = by_side(block, run.teams, worst)
@@ -43,31 +82,37 @@ def analysed(run: Run, outcomes: Outcomes, anchors: Mapping[str, float]) -> Anal
         comparisons.append(results)
         all_rounds.append(rounds)
         totals.add(block, sides)
+        tables += [(block.seed, sides)] * run.scored
     rounds = join(all_rounds)
     del all_rounds
     # Where there is chance, each round has its own luck, and equal moves are coincidence.
     fresh = novelty(rounds, count) if run.deterministic else np.ones(count**2)
     fixed = {run.names.index(name): elo for name, elo in anchors.items()}
     fit = bradley_terry.fit(comparisons, count, max(run.teams) + 1, fresh, fixed)
-    return Analysis(fit, totals, rounds, fresh)
+    fitted = None
+    if run.scored:
+        fitted = returns.fit(tables, totals.rounds(), totals.rounds(distinct=run.deterministic))
+    return Analysis(fit, fitted, totals, rounds, fresh)
 
 
 def rate(
     run: Run, outcomes: Outcomes, anchors: Mapping[str, float], with_equilibria: bool = False
 ) -> Results:
     names, count = run.names, len(run.names)
-    fit, totals, rounds, fresh = analysed(run, outcomes, anchors)
-    standings = by_entrant(run, fit, totals)
+    fit, _, _, rounds, fresh = analysis = analysed(run, outcomes, anchors)
+    standings = by_entrant(run, analysis)
     merits = [
-        (-(r.hypervolume or 0), -r.mean_return * run.scored, -round(r.elo, 6)) for r in standings
+        (-(r.hypervolume or 0), -round(r.mean_return, 9) * run.scored, -round(r.elo, 6))
+        for r in standings
     ]
     order = sorted(range(count), key=lambda i: (merits[i], names[i]))
     cells, table = np.ix_(order, order), None
     if count <= _MOST_IN_CROSS_TABLE:
-        table = CrossTable(fit.points[cells].tolist(), fit.games[cells].astype(int).tolist())
-    notices = _apart(names, fit.games) + _repeats(fresh[rounds.pair]) + _incidents(run.incidents)
-    if run.scored and len(np.unique(fit.games[~np.eye(count, dtype=bool)])) > 1:
-        notices.append("The entrants did not all meet equally often, which sways mean returns.")
+        leads = (analysis.leads * (fit.games > 0))[cells].tolist() if run.scored else None
+        table = CrossTable(fit.points[cells].tolist(), fit.games[cells].astype(int).tolist(), leads)
+    notices = (
+        _apart(names, analysis.meetings) + _repeats(fresh[rounds.pair]) + _incidents(run.incidents)
+    )
     results = Results(
         game=run.game,
         games=len(outcomes.seed),
@@ -77,14 +122,11 @@ def rate(
         seat_advantage=fit.advantages.tolist(),
         match=match(run, rounds, float(fresh[1])) if count == 2 and len(rounds.score) else None,
         notices=notices,
+        model=RETURNS_MODEL if run.scored else MODEL,
         reference=run.fronts.reference if run.fronts else None,
+        anchors=dict(anchors) or None,
     )
-    if count < 3 or not with_equilibria:
-        return results
-    # A round's comparisons hang together, so it counts as no more than its two games.
-    weights = fresh[rounds.pair] * rounds.size.clip(max=2)
-    distinct = np.bincount(rounds.pair, weights, count**2).reshape(count, count).astype(float)
-    return _beyond_elo(results, fit.points[cells], fit.games[cells], (distinct + distinct.T)[cells])
+    return _with_equilibria(results, analysis, order) if count > 2 and with_equilibria else results
 
 
 def filled_scores(points: Floats, games: Floats, elo: Floats) -> Floats:
@@ -93,36 +135,42 @@ def filled_scores(points: Floats, games: Floats, elo: Floats) -> Floats:
     return np.where(games > 0, points / games.clip(1), expected)
 
 
-def _beyond_elo(results: Results, points: Floats, games: Floats, distinct: Floats) -> Results:
-    """The tables follow the standings."""
-    names = [row.name for row in results.standings]
-    elo = np.array([row.elo for row in results.standings])
-    scores = filled_scores(points, games, elo)
-    if chain := equilibria.cycle(scores, distinct, elo):
+def _with_equilibria(results: Results, analysis: Analysis, order: list[int]) -> Results:
+    names, cells = [row.name for row in results.standings], np.ix_(order, order)
+    scores, games = (table[cells] for table in analysis.evidence())
+    leads = analysis.leads[cells] if analysis.returns else scores - scores.T
+    if chain := equilibria.cycle(scores, games, -np.arange(len(names), dtype=float)):
         links = zip(chain, [*chain[1:], chain[0]], strict=True)
-        told = ", ".join(f"{names[i]} beats {names[j]} ({scores[i, j]:.0%})" for i, j in links)
-        notice = f"The results are cyclic, so Elo misleads: {told}."
+        told = ", ".join(
+            f"{names[i]} beats {names[j]} "
+            + (f"(by {leads[i, j]:.3g})" if analysis.returns else f"({scores[i, j]:.0%})")
+            for i, j in links
+        )
+        measure = "the order" if analysis.returns else "Elo"
+        notice = f"The results are cyclic, so {measure} misleads: {told}."
         cycle = [names[i] for i in chain]
         results = replace(results, cycle=cycle, notices=[notice, *results.notices])
     if len(names) > equilibria.MAX_ENTRANTS:
         return results
-    leads = (scores - scores.T).round(12)
+    leads = (leads / (np.abs(leads).max() or 1) if analysis.returns else leads).round(12)
     nash = equilibria.nash_mixture(leads)
     columns = nash, (0.5 + leads @ nash / 2).round(5), equilibria.alpha_rank(leads)
     return replace(results, equilibria=Equilibria(*(column.tolist() for column in columns)))
 
 
-def by_entrant(run: Run, fit: bradley_terry.Fit, totals: Totals) -> list[Standing]:
+def by_entrant(run: Run, analysis: Analysis) -> list[Standing]:
     """By entrants' numbers."""
+    fit, fitted, totals, *_ = analysis
     shares = fit.points.sum(axis=1) / np.maximum(fit.games.sum(axis=1), 1)
-    means, margins = totals.means, totals.margins(run.deterministic)
+    means, margins = fitted[:2] if fitted else (totals.means, np.full(len(shares), np.nan))
     columns = (
         *(fit.ratings + sign * fit.margins for sign in (0, -1, 1)),
         totals.games,
         np.round(shares * totals.games, 6),
         totals.forfeits,
-        means,
+        np.where(np.isclose(means, totals.means, 1e-9, 1e-12), totals.means, means),
         *(np.where(np.isnan(margins), np.array(None), means + s * margins) for s in (-1, 1)),
+        totals.means,
     )
     fronts = (run.fronts.volumes, run.fronts.points) if run.fronts else ()
     rows = zip(run.names, *(column.tolist() for column in columns), *fronts, strict=True)

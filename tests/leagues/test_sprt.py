@@ -18,7 +18,7 @@ def matched(counts, sprt=None, model="normalized"):
     """Three counts are of games, and five of pairs."""
     scores, size = np.linspace(0, 1, len(counts)).repeat(counts), len(counts) // 2
     zeros = np.zeros(len(scores), int)
-    rounds = Rounds(zeros + 1, scores, zeros, zeros + size, (scores == 0.5) * size)
+    rounds = Rounds(zeros + 1, scores, zeros, zeros + size, (scores == 0.5) * size, 4 * scores - 2)
     return match(Run("", ["new", "old"], [0, 1], False, sprt=sprt, sprt_model=model), rounds)
 
 
