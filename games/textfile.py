@@ -17,12 +17,12 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
-def read_text(path: Path) -> str:
-    """Unicode as its byte-order mark says, else UTF-8, else Windows' Latin-1."""
+def read_text(path: Path, declared: str = "cp1252") -> str:
+    """Unicode as its byte-order mark says, else UTF-8, else as declared, else Latin-1."""
     from bs4 import UnicodeDammit  # Slow to import, and most commands read no text.
 
     data = read_bytes(path)
-    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+    text = UnicodeDammit(data, user_encodings=["utf-8", declared, "latin-1"]).unicode_markup or ""
     if "\0" in text:
         raise InputError(f"{path} is not text, or is UTF-16 without a byte-order mark")
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,14 +1,34 @@
 """The application, and the arguments that several commands take."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
+from typer.core import TyperGroup, TyperOption
 
 from arena.games.errors import InputError
 
+
+class _Commands(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        """Refuse an option that is given twice, of which Typer would drop the first."""
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:  # A shell that completes wants no errors.
+            parser = command.make_parser(typer.Context(command, ctx, name))
+            for option, count in Counter(parser.parse_args(list(rest))[2]).items():
+                if count > 1 and isinstance(option, TyperOption) and _has_one_value(option):
+                    raise InputError(f"{option.opts[0]} is given {count} times; give it once")
+        return name, command, rest
+
+
+def _has_one_value(option: TyperOption) -> bool:
+    return not option.multiple and (not option.is_flag or bool(option.secondary_opts))
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Tournaments, play and training for game-playing agents.",
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
@@ -52,6 +72,14 @@ AGENT_HELP = "An agent, such as mcts:sims=800 or my_bot.py:MyBot."
 Game = Annotated[str, named("GAME")]
 Source = Annotated[Path, Argument(metavar="FILE_OR_DIR", help="Results, or a training run.")]
 Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
+Seed = Annotated[
+    int | None,
+    Option(
+        metavar="N",
+        help="Decides every game. "
+        "[default: 0, or a random secret one with a bot in a game of secrets or luck]",
+    ),
+]
 Workers = Annotated[int | None, Option(metavar="N", help="Processes. [default: one a core]")]
 Cluster = Annotated[
     str | None, Option(metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")
@@ -87,6 +115,8 @@ def parse_anchors(texts: list[str] | None) -> dict[str, float] | None:
     anchors = {}
     for text in texts or ():
         name, _, elo = text.rpartition("=")  # A name may hold "=" too.
+        if name in anchors:
+            raise InputError(f"the anchor {name} is given twice")
         try:
             anchors[name] = float(elo)
         except ValueError:

@@ -19,6 +19,7 @@ from arena.cli.app import (
     Config,
     Game,
     Json,
+    Seed,
     Source,
     Sprt,
     SprtModel,
@@ -47,9 +48,7 @@ def tournament(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Results to start or extend. [default: in runs/]")
     ] = None,
-    seed: Annotated[
-        int | None, Option(metavar="N", help="Decides every game. [default: 0]")
-    ] = None,
+    seed: Seed = None,
     workers: Workers = None,
     cluster: Cluster = None,
     timeout: Annotated[
@@ -65,7 +64,11 @@ def tournament(
     stages: Annotated[int | None, Option(metavar="N", help="Of a Swiss tournament.")] = None,
     precision: Annotated[
         float | None,
-        Option(metavar="ELO", help="Stop adaptive once all intervals are within this."),
+        Option(
+            metavar="WIDTH",
+            help="Stop adaptive once all intervals are within this: "
+            "in Elo, or in returns where the margin matters.",
+        ),
     ] = None,
     openings: Annotated[
         str | None,
@@ -109,7 +112,7 @@ def train(
     ] = None,
     minutes: Annotated[float | None, Option(metavar="M", help="Total training time.")] = None,
     steps: Annotated[int | None, Option(metavar="N", help="Total steps.")] = None,
-    seed: Annotated[int | None, Option(metavar="N", help="[default: 0]")] = None,
+    seed: Seed = None,
     league: Annotated[
         str | None, Option(metavar="NAME", help="self, history, pfsp, alphastar or psro.")
     ] = None,
@@ -171,30 +174,51 @@ def resume(
 
 @app.command()
 def ratings(
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="Results, runs, PGN or CSV.")],
+    files: Annotated[
+        list[Path], Argument(metavar="FILE...", help="Results, runs, exports, PGN, SGF or CSV.")
+    ],
+    columns: Annotated[
+        str | None,
+        Option(
+            metavar="A,B[,RESULT|,SCORE,SCORE]",
+            help="A CSV's columns, by name or number: two players and the first one's result, "
+            "or the score of each. Two alone are the winner and the loser.",
+        ),
+    ] = None,
+    seat_advantage: Annotated[
+        bool | None,
+        Option(
+            "--seat-advantage/--no-seat-advantage",
+            help="Fit the first seat's advantage. [default: where a file names seats]",
+        ),
+    ] = None,
     anchors: Anchors = None,
     sprt: Sprt = None,
     sprt_model: SprtModel = None,
     as_json: Json = False,
 ) -> None:
     """Rate the games of several files together."""
-    fixed = parse_anchors(anchors)
-    _show_results(arena.ratings(*files, anchors=fixed, sprt=sprt, sprt_model=sprt_model), as_json)
+    results = arena.ratings(
+        *files, columns=columns, seat_advantage=seat_advantage, anchors=parse_anchors(anchors),
+        sprt=sprt, sprt_model=sprt_model,
+    )  # fmt: skip
+    _show_results(results, as_json)
 
 
 @app.command()
 def export(
     file: Source,
     format: Annotated[
-        str, Option(metavar="jsonl|csv|pgn|sgf", help="How to write the games.")
-    ] = "jsonl",
+        str | None,
+        Option(metavar="jsonl|csv|pgn|sgf", help="[default: the suffix of --out, or else jsonl]"),
+    ] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="A new file to write to.")] = None,
     as_json: Annotated[bool, Option("--json", help="The same as --format jsonl.")] = False,
 ) -> None:
     """Print the stored games."""
-    if as_json and format != "jsonl":
+    if as_json and format not in (None, "jsonl"):
         raise InputError(f"--json is --format jsonl, so it does not go with {format}")
-    arena.export(file, format=format, out=out)
+    arena.export(file, format="jsonl" if as_json else format, out=out)
 
 
 @app.command()
@@ -253,7 +277,7 @@ def tune(
     ] = None,
     trials: Annotated[int, Option(metavar="N", help="Settings to try.")] = 40,
     games: Annotated[int, Option(metavar="N", help="For each.")] = 40,
-    seed: Annotated[int, Option(metavar="N", help="Decides every trial and game.")] = 0,
+    seed: Seed = None,
     workers: Workers = None,
     cluster: Cluster = None,
     timeout: Timeout = 10,

@@ -6,6 +6,7 @@ from typing import TextIO
 
 from arena.games import centipawns
 from arena.games.chess.rules import START, Chess
+from arena.leagues.exports.settings import public, to_tag
 from arena.leagues.records import FINISHED, PLY_LIMIT
 from arena.leagues.scoresheet import Note
 from arena.leagues.store import GameRecord, Settings
@@ -22,12 +23,13 @@ _TERMINATIONS = {
 }
 """By the first word of the reason. Any other is an adjudication."""
 _WIDTH = 79
+OWN_TAG = "Arena"
 
 
 def write_pgn(games: Iterable[GameRecord], settings: Settings, stream: TextIO) -> None:
     from arena.games.chess import bridge
 
-    rules = own_game(settings, Chess, "pgn")
+    rules, shared = own_game(settings, Chess, "pgn"), public(settings)
     for game in games:
         board = bridge.read_fen(game.start or rules.fen)
         result, why = _RESULTS[round(game.returns[0])][0], game.reason.removeprefix("forfeit: ")
@@ -43,6 +45,7 @@ def write_pgn(games: Iterable[GameRecord], settings: Settings, stream: TextIO) -
             "TimeControl": settings.tc or "-",
             "PlyCount": len(game.moves),
             "Termination": _TERMINATIONS.get(re.split(r"\W", why)[0], "adjudication"),
+            OWN_TAG: to_tag(game, shared),
         }
         for name, value in tags.items():
             escaped = re.sub(r'([\\"])', r"\\\1", str(value))

@@ -5,15 +5,18 @@ from typing import TextIO
 
 from arena.agents.clock import TimeControl
 from arena.games.board.go import COLUMNS, Go
+from arena.leagues.exports.settings import public, to_tag
 from arena.leagues.records import FINISHED
 from arena.leagues.store import GameRecord, Settings
 from arena.leagues.stored_rules import own_game
+
+OWN_PROPERTY = "XA"
 
 
 def write_sgf(games: Iterable[GameRecord], settings: Settings, stream: TextIO) -> None:
     from sgfmill import sgf
 
-    rules = own_game(settings, Go, "sgf")
+    rules, run = own_game(settings, Go, "sgf"), public(settings)
     shared: dict[str, object] = {"KM": rules.white_gets, "RU": "Chinese", "EV": "Arena"}
     if settings.tc:
         shared |= {"TM": TimeControl.parse(settings.tc).seconds, "OT": settings.tc}
@@ -23,6 +26,7 @@ def write_sgf(games: Iterable[GameRecord], settings: Settings, stream: TextIO) -
         for name, value in (shared | own | {"GN": str(game.id), "RO": str(game.round + 1)}).items():
             record.get_root().set(name, value)
         node = record.get_root()
+        node.set(OWN_PROPERTY, to_tag(game, run))
         for ply, move in enumerate(game.moves):
             node, colour = node.new_child(), "bw"[ply % 2]
             node.set_move(

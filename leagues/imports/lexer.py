@@ -11,12 +11,12 @@ import numpy as np
 from arena.games.game import Buffer
 from arena.games.jit.kernel import Routine
 
-TAGS = "event", "round", "white", "black", "result", "fen", "variant"
-EVENT, ROUND, WHITE, BLACK, RESULT, FEN, VARIANT, TERMINATOR = range(8)
+TAGS = "event", "round", "white", "black", "result", "fen", "variant", "timecontrol"
+EVENT, ROUND, WHITE, BLACK, RESULT, FEN, VARIANT, CLOCK, TERMINATOR = range(9)
 """Fields. The last is the result that ends the moves."""
 BAD_TAG, OPEN_COMMENT, OPEN_VARIATION = 1, 2, 3
 
-_NEWLINE, _SPACE, _QUOTE, _DOLLAR, _PERCENT, _DOT, _SEMICOLON = b'\n "$%.;'
+_NEWLINE, _SPACE, _QUOTE, _DOLLAR, _PERCENT, _DOT, _SEMICOLON, _MATE = b'\n "$%.;#'
 _OPEN_TAG, _CLOSE_TAG, _OPEN_BRACE, _CLOSE_BRACE, _OPEN, _CLOSE, _ESCAPE = b"[]{}()\\"
 _A, _Z, _ZERO, _NINE, _LOWER_CASE = *b"az09", 32
 _ENDINGS = "1-0 0-1 1/2-1/2 * ½-½ ½ 1/2 1:0 0:1 ½:½ 0.5-0.5"
@@ -34,6 +34,8 @@ class Games(NamedTuple):
     end: Buffer
     moves: Buffer
     """A hash of the main line, or 0 if there is none."""
+    plies: Buffer
+    is_mate: Buffer
     damage: Buffer
     hashes: Buffer
     """[games, fields], or 0 for one that is missing."""
@@ -48,7 +50,7 @@ def scan(data: bytes) -> Games:
     run = _scan if len(data) > _COMPILED_FROM else _scan.interpreted
     parts, at, fields = list[list[Any]](), 0, TERMINATOR + 1
     while not parts or at < len(data):
-        shapes = (), (), (), (), (fields,), (fields, 2)
+        shapes = (), (), (), (), (), (), (fields,), (fields, 2)
         games = Games(*(np.zeros((_CHUNK, *shape), np.int64) for shape in shapes))
         count, at = run(np.frombuffer(data, np.uint8), at, tags, ends, games)
         parts.append([column[:count] for column in games])
@@ -153,7 +155,7 @@ def _read_value(data: Buffer, at: int) -> tuple[int, int, int]:
 
 def _read_moves(data: Buffer, at: int, endings: Buffer, games: Games, row: int) -> tuple[int, bool]:
     """Up to the result or the next tag. Give where that is, and whether any move had a number."""
-    key, depth, is_numbered = 0, 0, False
+    key, plies, is_mate, depth, is_numbered = 0, 0, False, 0, False
     while at < len(data) and not games.hashes[row, TERMINATOR] and not _begins_tag(data, at):
         byte = data[at]
         if byte <= _SPACE or byte in (_OPEN, _CLOSE, _CLOSE_BRACE):
@@ -172,10 +174,11 @@ def _read_moves(data: Buffer, at: int, endings: Buffer, games: Games, row: int) 
                 games.hashes[row, TERMINATOR] = _hashed(data[first:at])
                 games.spans[row, TERMINATOR, 0], games.spans[row, TERMINATOR, 1] = first, at
             elif depth == 0 and byte != _DOLLAR:
-                key = _with_move(key, data, first, at)
+                before, key = key, _with_move(key, data, first, at)
+                plies, is_mate = plies + (key != before), data[at - 1] == _MATE
     if depth and not games.damage[row]:
         games.damage[row] = OPEN_VARIATION
-    games.moves[row] = key
+    games.moves[row], games.plies[row], games.is_mate[row] = key, plies, is_mate
     return at, is_numbered
 
 

@@ -3,184 +3,215 @@
 import csv
 import io
 import itertools
-import re
-from collections.abc import Sequence
+import math
+import operator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
+from arena.games.batch import Ints
 from arena.games.errors import InputError
-from arena.leagues.imports.imported import UNFINISHED, Imported, name_of, plain, score_of
+from arena.leagues.exports.rows import active
+from arena.leagues.imports import exported
+from arena.leagues.imports.imported import (
+    Imported,
+    identities,
+    name_faults,
+    name_of,
+    screened,
+    verify_spelling,
+)
+from arena.leagues.imports.layouts import (
+    COLOURS,
+    SEAT_NUMBERS,
+    WINNER_FIRST,
+    Columns,
+    Layout,
+    by_content,
+    by_header,
+)
+from arena.leagues.imports.notation import MISSING, UNFINISHED, UNKNOWN, go_score, number
+from arena.leagues.imports.scores import AmbiguityError, Cells, scores_of
 from arena.leagues.ratings.results import Skipped
 
 _DELIMITERS = ",;\t|"
-_SAMPLED_ROWS = 200
-_RESULT_HEADS = "result", "return0", "outcome", "winner", "score", "points"
-_SEATED_HEADS = ("white", "black"), ("player0", "player1"), ("whiteplayer", "blackplayer")
-_OTHER_HEADS = (
-    ("player1", "player2"), ("playera", "playerb"), ("player", "opponent"), ("first", "second"),
-    ("home", "away"), ("a", "b"), ("p1", "p2"),
-)  # fmt: skip
-_WORDS = {
-    **dict.fromkeys(("win", "won", "w", "white", "first"), 1.0),
-    **dict.fromkeys(("draw", "drawn", "d", "tie"), 0.5),
-    **dict.fromkeys(("loss", "lost", "lose", "l", "black", "second"), 0.0),
-}
-_ZERO, _MINUS_ONE, _HALF = 2.0, 3.0, 4.0
-"""Bare numbers, until the whole column has shown whether 0 is a loss or a draw."""
-_NUMBERS = {1: 1.0, 0: _ZERO, -1: _MINUS_ONE, 0.5: _HALF}
+_TOP_ROWS, _SAMPLED_ROWS = 50, 200
+_OVERFULL = "\0"
+"""Marks a row with too many cells. No text holds it."""
+_NOT_A_RESULT = "is not a result"
 
 
-class _Layout(NamedTuple):
-    columns: tuple[int, ...]
-    """Of the two players and the result."""
-    width: int
-    header: int = -1
-    """Its row. Those above are titles."""
-    result_head: str = ""
-    is_seated: bool = False
-
-
-def read(text: str, path: Path) -> Imported:
+def read(text: str, path: Path, columns: Columns | None = None) -> Imported:
+    csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))  # For long games.
     try:
-        delimiter, layout = _recognised(text, path)
-        return _Reader(layout, path).read(
-            csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=False)
-        )
+        tables = [_Table(text, path, delimiter) for delimiter in _DELIMITERS]
+        tables.sort(key=lambda table: -table.evenness)
+        for table in tables:
+            for header, row in enumerate(table.top):
+                if exported.is_header(row):
+                    return Imported(exported=exported.from_csv(table.numbered(header), path))
+        for table in tables:
+            if found := table.layouts(columns):
+                return table.read(*found)
     except csv.Error as error:
         raise InputError(f"cannot read {path} as CSV: {error}; is a quote never closed?") from None
-
-
-def _recognised(text: str, path: Path) -> tuple[str, _Layout]:
-    """The delimiter under which most of the first rows hold a result."""
-    found = []
-    for delimiter in _DELIMITERS:
-        reader = csv.reader(io.StringIO(text[:100_000]), delimiter=delimiter, skipinitialspace=True)
-        rows = list(itertools.islice(reader, _SAMPLED_ROWS))
-        if layout := _by_header(rows) or _by_content(rows):
-            cells = (row[layout.columns[2]] for row in rows if len(row) > max(layout.columns))
-            merit = layout.header >= 0, sum(_result(cell) is not None for cell in cells)
-            found.append((merit, delimiter, layout))
-    if not found:
+    heads = ", ".join(max(tables[0].top, key=len, default=[]))
+    if columns:
         raise InputError(
-            f"{path} is not a results file, PGN or CSV. CSV needs rows of player, player, result, "
-            "or a header that names columns such as white, black and result"
+            f"{path} lacks the columns {', '.join(columns.names)}; it has {heads:.200}"
         )
-    return max(found, key=lambda candidate: candidate[0])[1:]
+    raise InputError(
+        f"{path} is not a results file, PGN, SGF, or CSV with a known header such as white, black, "
+        f"result: it has {heads!r:.200}. Name the columns with --columns PLAYER,OPPONENT,RESULT"
+    )
 
 
-def _by_header(rows: Sequence[list[str]]) -> _Layout | None:
-    for number, row in enumerate(rows):
-        heads = [re.sub(r"[\W_]", "", cell.casefold()) for cell in row]
-        if not (result := next((head for head in _RESULT_HEADS if head in heads), None)):
-            continue
-        pair = next((p for p in (*_SEATED_HEADS, *_OTHER_HEADS) if set(p) <= set(heads)), None)
-        others = [i for i, head in enumerate(heads) if head and head != result]
-        players = list(map(heads.index, pair)) if pair else others
-        if len(players) == 2 and not {"player0", "player2"} <= set(heads):
-            columns = *players, heads.index(result)
-            return _Layout(columns, len(row), number, result, pair in _SEATED_HEADS)
-    return None
+class _Table:
+    """A text, as one delimiter divides it."""
 
+    def __init__(self, text: str, path: Path, delimiter: str) -> None:
+        self._text, self._path, self._delimiter = text, path, delimiter
+        self._sample = list(itertools.islice(self._rows(text[:1_000_000]), _SAMPLED_ROWS))
+        self.top = self._sample[:_TOP_ROWS]
+        widths = [len(row) for row in self._sample if len(row) > 1]
+        self.evenness = max(
+            (widths.count(width) * min(width, 3) for width in set(widths)), default=0
+        )
 
-def _by_content(rows: Sequence[list[str]]) -> _Layout | None:
-    filled = ([i for i, cell in enumerate(row) if cell.strip()] for row in rows)
-    for row, columns in zip(rows, filled, strict=True):
-        if len(columns) >= 3 and _result(row[columns[2]]) is not None:
-            return _Layout(tuple(columns[:3]), columns[2] + 1)
-    return None
+    def _rows(self, text: str) -> "csv._reader":  # type: ignore[name-defined]
+        return csv.reader(io.StringIO(text), delimiter=self._delimiter, skipinitialspace=True)
 
+    def numbered(self, start: int) -> Iterator[tuple[int, list[str]]]:
+        """The rows from that one on, each after the number of its last line."""
+        rows = self._rows(self._text)
+        return ((rows.line_num, row) for row in itertools.islice(rows, start, None))
 
-def _number(text: str) -> float | None:
-    try:
-        return float(plain(text).replace(",", "."))
-    except ValueError:
+    def layouts(self, columns: Columns | None) -> tuple[int, list[Layout]] | None:
+        """The first row of games, and the ways to read them. Titles may come before the header."""
+        for at, row in enumerate(self.top):
+            if columns and (layout := columns.layout(row)):
+                return at + bool(layout.header), [layout]
+            if not columns and (found := by_header(row)):
+                return at + 1, found
+            if not columns and (layout := by_content(row)):
+                return self._without_header(at, layout)
         return None
 
+    def _without_header(self, at: int, layout: Layout) -> tuple[int, list[Layout]] | None:
+        """A full row above is a game if its players are known, and else an unknown header."""
+        (result,), games = layout.result, self._sample[at:]
+        names = {row[i] for row in games for i in layout.players if i < len(row)}
+        above = [i for i, row in enumerate(self.top[:at]) if sum(map(bool, row)) >= 3]
+        if any(not names & set(self.top[i]) for i in above):
+            return None
+        for cells in (row[result : result + 2] for row in games):
+            if len(cells) == 2 and cells != ["0", "5"] and not math.isnan(sum(map(number, cells))):
+                raise InputError(
+                    f"{self._path} has no header to say what {' and '.join(cells)} are: if two "
+                    "scores, add --columns 1,2,3,4; if the first is the result, --columns 1,2,3"
+                )
+        return min([at, *above]), [layout]
 
-def _result(text: str) -> float | None:
-    score = score_of(text.strip().removeprefix("'"))
-    return _WORDS.get(plain(text), _NUMBERS.get(_number(text))) if score is None else score  # type: ignore[arg-type]
+    def read(self, start: int, layouts: Sequence[Layout]) -> Imported:
+        """By the first of the layouts that suits the first rows as well as any."""
 
-
-class _Reader:
-    def __init__(self, layout: _Layout, path: Path) -> None:
-        self._layout, self._path = layout, path
-        self._names: dict[str, int] = {}
-        self._spellings: list[str] = []
-        self._players: dict[str, int] = {}
-        self._results: dict[str, float] = {}
-        """This and `_players` are by the text of a cell, for rows that need no second look."""
-        self._skipped: list[Skipped] = []
-        self._odd_numbers = 0
-        self._is_zero_a_draw = False
-
-    def read(self, rows: "csv._reader") -> Imported:  # type: ignore[name-defined]
-        (first, second, result), width = self._layout.columns, self._layout.width
-        players, results, found = self._players, self._results, list[float]()
-        for row in itertools.islice(rows, self._layout.header + 1, None):
+        def flaws(layout: Layout) -> float:
             try:
-                game = players[row[first]], players[row[second]], results[row[result]]
-                if game[0] != game[1] and len(row) == width:
-                    found += game
-                    continue
-            except LookupError:
-                pass
-            if isinstance(read := self._row(row), str):
-                self._skipped.append(Skipped(str(self._path), None, rows.line_num, read))
-            else:
-                found += read
-        table = np.fromiter(found, float, len(found)).reshape(-1, 3)
-        seated, samples = table[:, :2].astype(np.int32), np.arange(len(table))
-        scores, is_seated = self._scores(table[:, 2]), self._layout.is_seated
-        return Imported(
-            self._spellings, seated, scores, samples, None, is_seated, self._skipped, []
-        )
+                scores = scores_of(self._cells(iter(self._sample[start:]), layout)[1], layout)
+            except AmbiguityError:
+                return math.inf
+            return (scores == MISSING).sum() if (scores >= 0).any() else len(scores)
 
-    def _row(self, row: list[str]) -> tuple[float, ...] | str:
-        """The game; or nothing for a blank row or a title; or what is wrong."""
-        layout, filled = self._layout, sum(bool(cell.strip()) for cell in row)
-        if not filled or (layout.header < 0 and not self._players and filled < 2):
-            return ()
-        if any(
-            "\n" in cell and cell.count("\n") * 2 <= sum(map(cell.count, _DELIMITERS))
-            for cell in row
-        ):
-            raise csv.Error(f"a cell holds several rows, from {'/'.join(row)!r:.40}")
-        *cells, result = (row[i] if i < len(row) else "" for i in layout.columns)
-        if len(row) > layout.width and row[layout.columns[2] :][:2] == ["0", "5"]:
-            result = "0.5"  # A decimal comma, in a file that commas divide.
-        names = [name_of(re.sub(r"^'(?=\s*[-=+@])", "", cell)) for cell in cells]
-        if not all(names):
-            return "it does not name both players"
-        folded, winner = [name.casefold() for name in names], name_of(result).casefold()
-        if folded[0] == folded[1]:
-            return "its players have one name"
-        is_name = layout.result_head == "winner"
-        score = None if is_name and _number(result) is not None else _result(result)
-        if winner in folded and (is_name or score is None):
-            score = float(winner == folded[0])
-        elif score is None:
-            self._odd_numbers += _number(result) is not None
-            return f"{result!r:.40} is not a result" if winner else "it has no result"
-        elif score == UNFINISHED:
-            return "it is unfinished"
-        elif not is_name:
-            self._results[result] = score
-            if layout.result_head == "return0" and _number(result) == 0:  # So is return_1, or not.
-                self._is_zero_a_draw = _number("".join(row[layout.columns[2] + 1 :][:1])) != 1
-        for cell, name, key in zip(cells, names, folded, strict=True):
-            self._players[cell] = self._names.setdefault(key, len(self._names))
-            self._spellings += [name] * (len(self._spellings) < len(self._names))
-        return self._players[cells[0]], self._players[cells[1]], score
+        layout = min(layouts, key=flaws) if layouts[1:] else layouts[0]
+        reader = self._rows(self._text)
+        next(itertools.islice(reader, start, start), None)
+        rows, cells, count = self._cells(reader, layout)
+        if start + count < reader.line_num:
+            self._verify_quotes(layout, cells)
 
-    def _scores(self, results: np.ndarray) -> np.ndarray:
-        is_signed = self._is_zero_a_draw or _MINUS_ONE in results
-        if (is_signed and _HALF in results) or self._odd_numbers > 1 + len(results) / 20:
+        def lines(games: Ints) -> list[int]:
+            if not len(games) or start + count == reader.line_num:
+                return list((start + rows[games] + 1).tolist())
+            return list(np.array([line for line, _ in self.numbered(start)])[rows[games]].tolist())
+
+        verify_spelling(cells.texts, cells.players, self._path, lines)
+        try:
+            scores = scores_of(cells, layout)
+        except AmbiguityError as error:
+            place, why = error.args
+            [line] = lines(np.nonzero(cells.results == place)[0][:1])
+            text = cells.texts[place]
             raise InputError(
-                f"the results in {self._path} are on no one known scale; write them as 1, 0.5 and "
-                "0, as 1, 0 and -1, or as 1-0, 1/2-1/2 and 0-1"
-            )
-        meanings = [(results == code) for code in (_ZERO, _MINUS_ONE, _HALF)]
-        return np.select(meanings, [0.5 * is_signed, 0.0, 0.5], results)
+                f"{self._path}, line {line}: {text!r:.40} is ambiguous: {why}"
+            ) from None
+        faults = {
+            "it has more cells than the header": cells.players[:, 0] == 1,
+            **name_faults(cells.people[cells.players]),
+            "it is unfinished": scores == UNFINISHED,
+            "it has no result": scores == MISSING,
+            _NOT_A_RESULT: scores == UNKNOWN,
+        }
+        good, bad, reasons = screened(faults)
+        skipped = []
+        for row, line, reason in zip(bad.tolist(), lines(bad), reasons, strict=True):
+            shown = " ".join(cells.texts[place] for place in cells.results[row])
+            reason = f"{shown!r:.40} {reason}" if reason == _NOT_A_RESULT else reason
+            skipped.append(Skipped(str(self._path), None, line, reason))
+        names = [name_of(active(text)) for text in cells.texts]
+        players, scores, first = cells.players[good], scores[good], _first_seat(layout, cells)
+        if first and layout.sides and first != layout.sides[0]:
+            players, scores = players[:, ::-1], 1 - scores
+        return Imported(names, players, scores, first_seat=first, skipped=skipped)
+
+    def _cells(self, rows: Iterator[list[str]], layout: Layout) -> tuple[Ints, Cells, int]:
+        """The rows that are neither blank nor a header, their cells, and how many were read."""
+        columns = *layout.players, *layout.result
+        width, pick = len(layout.header) or max(columns) + 1, operator.itemgetter(*columns)
+        places: dict[str, int] = defaultdict(itertools.count(2).__next__, {"": 0, _OVERFULL: 1})
+        picked = (pick(row if len(row) == width else _fitted(row, width, layout)) for row in rows)
+        found = np.fromiter(
+            map(places.__getitem__, itertools.chain.from_iterable(picked)), np.int32
+        )
+        table = found.reshape(-1, len(columns))
+        is_blank = np.array([not text.strip() for text in places])[table]
+        heads = [places.get(head, -1) for head in pick(layout.header)] if layout.header else -1
+        kept = np.flatnonzero(~is_blank.all(axis=1) & (table != heads).any(axis=1))
+        people = identities([name_of(active(text)) for text in places])
+        return kept, Cells(list(places), people, table[kept, :2], table[kept, 2:]), len(table)
+
+    def _verify_quotes(self, layout: Layout, cells: Cells) -> None:
+        """A cell may run over several lines, but not over other games."""
+        known = set(cells.texts) - {""}
+        for _, row in self.numbered(0):
+            for column, cell in enumerate(row):
+                inner = [line.split(self._delimiter) for line in cell.split("\n")[1:]]
+                is_used = column in layout.players + layout.result
+                if any(len(line) > 1 and (is_used or _has(line, layout, known)) for line in inner):
+                    raise csv.Error(f"a cell holds several rows, from {cell!r:.40}")
+
+
+def _has(row: list[str], layout: Layout, names: set[str]) -> bool:
+    return len(row) >= len(layout.header) and bool(
+        names & {row[i] for i in layout.players if i < len(row)}
+    )
+
+
+def _fitted(row: list[str], width: int, layout: Layout) -> list[str]:
+    if len(row) < width:
+        return row + [""] * (width - len(row))
+    if len(layout.result) == 1 and row[layout.result[0] :][:2] == ["0", "5"]:
+        at = layout.result[0]  # A decimal comma, in a file that commas divide.
+        return [*row[:at], "0.5", *row[at + 2 :]]
+    is_shifted = layout.header and len(layout.result) != 1 and "".join(row[width:]).strip()
+    return [_OVERFULL] * width if is_shifted else row
+
+
+def _first_seat(layout: Layout, cells: Cells) -> str:
+    """White has it, unless Black's column comes first or the results are Go's."""
+    sides = layout.sides or ("", "")
+    if set(sides) != set(COLOURS):
+        return min(sides) if set(sides) == set(SEAT_NUMBERS) else "winner" * (sides == WINNER_FIRST)
+    is_go = any(go_score(cells.texts[i]) != UNKNOWN for i in cells.results[:_SAMPLED_ROWS].flat)
+    return "black" if is_go else sides[layout.players[0] > layout.players[1]]

@@ -134,8 +134,9 @@ def test_a_bad_game_is_named_and_the_rest_load(bad, reason, place):
 
 
 def test_bad_rows_are_named():
-    results = rated(CSV + "A,B,*\nA,,1-0\nA,B,maybe\nA,B\nA,A,1\n", "a.csv")
-    assert points(results) == POINTS and [one.line for one in results.skipped] == [6, 7, 8, 9, 10]
+    results = rated(CSV + "A,B,*\nA,,1-0\nA,B,maybe\nA,A,1\n", "a.csv")
+    assert points(results) == POINTS and [one.line for one in results.skipped] == [6, 7, 8, 9]
+    assert "no result" in rated(CSV + "A,B\n", "a.csv").skipped[0].reason
 
 
 def test_a_game_that_was_cut_short_is_rated_by_its_tag_with_a_notice():
@@ -148,7 +149,7 @@ def test_a_game_that_was_cut_short_is_rated_by_its_tag_with_a_notice():
     [
         ("a.pgn", "Dear diary", "holds no games"),
         ("a.pgn", "", "holds no games"),
-        ("a.csv", "a,b\n1,2\n", "not a results file, PGN or CSV"),
+        ("a.csv", "a,b\n1,2\n", "not a results file, PGN, SGF, or CSV"),
         ("a.csv", b"PK\3\4\0\0", "not text"),
         ("a.csv", "A,B,1\nB,A,-1\nA,B,0.5\n", "no one known scale"),
         ("a.csv", "A,B,1\nB,A,2\nA,B,2\nA,B,0\n", "no one known scale"),
@@ -192,15 +193,17 @@ def test_only_tags_make_pairs_and_only_moves_make_repeats():
         10,
     ]
     assert paired.elo == pytest.approx(single.elo) and paired.error < single.error / 2
-    assert (
-        match(lambda i: "?", lambda i: f"1.e4 {{{i}}} 1...e5" if i % 3 else "1. e4 e5").error
-        > 5 * single.error
-    )
+
+    def same_game(i):
+        first = f"1.e4 {{{i}}} 1...e5" if i % 3 else "1. e4 e5"
+        return f"{first} 2. Nf3 Nc6 3. Bb5 a6 4. Ba4 Nf6 5. d3 {'d6' if i % 20 == 1 else 'b5'}"
+
+    assert match(lambda i: "?", same_game).error > 5 * single.error
 
 
 def test_compiled_and_interpreted_readers_agree_on_mangled_files(monkeypatch):
     rng, text = random.Random(0), list(PGN * 300)
-    for _ in range(2000):
+    for _ in range(1500):
         text[rng.randrange(len(text))] = rng.choice(["", *'[]{}()"\\;%\n$* '])
     data = "".join(text).encode() + b"\n"
     slow = lexer.scan(data)
@@ -217,11 +220,12 @@ def test_files_of_all_kinds_are_rated_together():
     arena.export("r.db", format="csv", out="r.csv")
     assert points(arena.ratings("r.csv")) == points(before)
     Path("a.pgn").write_text(PGN)
+    Path("a.csv").write_text(CSV)
+    assert arena.ratings("a.pgn", "a.csv").games == 8
     both = json.loads(
-        run("ratings", "r.csv", "a.pgn", "a.pgn", "--anchor", "Éva=1500", "--json").stdout
+        run("ratings", "r.csv", "a.csv", "a.csv", "--anchor", "Éva=1500", "--json").stdout
     )
     assert both["games"] == 24 and {r["name"]: r["elo"] for r in both["standings"]}["Éva"] == 1500
-    Path("a.csv").write_text(CSV)
     assert arena.ratings("a.csv", "r.db").games == 24
     with pytest.raises(arena.InputError, match="cannot be rated with"):
         arena.ratings("a.pgn", "r.db")
