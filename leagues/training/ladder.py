@@ -17,7 +17,7 @@ from arena.games.registry import GameSource
 from arena.games.rng import mix
 from arena.games.servants import CLUSTER, Here
 from arena.leagues.plan import LEAGUE_FORMAT, conditions_of, enrol, new_settings
-from arena.leagues.ratings.comparisons import Floats, by_side, worst_returns
+from arena.leagues.ratings.comparisons import Floats
 from arena.leagues.ratings.results import Run, Standing
 from arena.leagues.ratings.standings import analysed, by_entrant, filled_scores
 from arena.leagues.records import blank_outcomes, join, outcomes_of, take
@@ -113,19 +113,9 @@ class Ladder:
         """`Field.scores` and `Field.payoffs` for these entrants."""
         numbers = {entrant.name: number for number, entrant in enumerate(self._entrants)}
         chosen = [numbers[name] for name in names]
-        fit, cells = self._fitted, np.ix_(chosen, chosen)
+        fit, cells = self._analysis.fit, np.ix_(chosen, chosen)
         scores = filled_scores(fit.points[cells], fit.games[cells], fit.ratings[chosen])
-        by_margin = self._game.scored and self._game.sides == 2
-        return scores, self._leads(names) if by_margin else scores - scores.T
-
-    def _leads(self, names: Sequence[str]) -> Floats:
-        teams, known = self._game.team_of, [entrant.name for entrant in self._entrants]
-        sides = by_side(self._outcomes, teams, worst_returns(self._outcomes, teams))
-        totals, games = np.zeros((2, len(known), len(known)))
-        np.add.at(totals, tuple(sides.entrants.T), sides.returns[:, 0] - sides.returns[:, 1])
-        np.add.at(games, tuple(sides.entrants.T), 1)
-        leads: Floats = (totals - totals.T) / (games + games.T).clip(1) / 2
-        return leads[np.ix_(*[[known.index(name) for name in names]] * 2)]
+        return scores, self._analysis.leads[cells] if self._game.scored else scores - scores.T
 
     def _seated(self, entrants: dict[int, Entrant]) -> Workers:
         if self._workers:
@@ -137,5 +127,5 @@ class Ladder:
 
     def _fit(self) -> None:
         run = Run.of(self._settings, [entrant.name for entrant in self._entrants], Counter())
-        self._fitted, totals, *_ = analysed(run, self._outcomes, {self._zero: 0})
-        self.standings = {row.name: row for row in by_entrant(run, self._fitted, totals)}
+        self._analysis = analysed(run, self._outcomes, {self._zero: 0})
+        self.standings = {row.name: row for row in by_entrant(run, self._analysis)}
