@@ -6,10 +6,13 @@ import numpy as np
 
 from arena.agents.agent import Agent, Candidate, Views
 from arena.agents.learner import Opponent
+from arena.agents.manners import mannered
 from arena.agents.search.presets import STRONG
 from arena.agents.sparring import Sparring
 from arena.games import belief
 from arena.games.batch import Batch
+from arena.games.board import counting
+from arena.games.board.go import Go
 from arena.games.errors import InputError
 from arena.games.game import Game
 from arena.games.position import Position
@@ -42,9 +45,12 @@ class Opinion(NamedTuple):
 class Adviser:
     """It asks as a referee does, so the agent is shown no more than the seat to move knows."""
 
-    def __init__(self, game: Game[Any], agent: Agent) -> None:
+    def __init__(self, game: Game[Any], agent: Agent, is_counted: bool = False) -> None:
+        """`is_counted` says that in Go the dead stones will be taken off."""
         self._game, self._agent = game, agent
         self._player, self._batch = agent.player(game), Batch(game, _PLAYOUTS)
+        if is_counted:
+            self._player = mannered(agent, self._player, resigns=False)
         self._sparring = Sparring(game, _PLAYOUTS)
         self._player.act(Views(self._batch, np.zeros(0, np.int64)))  # Compiles.
 
@@ -70,7 +76,7 @@ class Adviser:
 
     def play_out(self, position: Position) -> float:
         """The mover's mean return when the agent takes all seats. This uses the true state."""
-        batch, slots = self._batch, np.arange(min(_PLAYOUTS, 4 * self._player.width))
+        batch, slots = self._batch, np.arange(min(_PLAYOUTS, 4 * self._agent.width(self._game)))
         self._sparring.meet([Opponent(self._agent, 1.0)])
         batch.reset(slots, slots)
         self._sparring.forget(slots)
@@ -80,7 +86,12 @@ class Adviser:
             seeds = mix(waiting, batch.log.plies[waiting])
             actions = self._sparring.actions(batch, waiting, 0 * waiting, seeds)
             batch.stop(waiting[~batch.step(waiting, actions)])
-        return float(batch.log.returns[slots, position.seat].mean())
+        returns, game = batch.log.returns[slots], self._game
+        if self._agent.counts_dead_stones and isinstance(game, Go):
+            for slot in slots.tolist():
+                state = batch.states[slot]
+                returns[slot] = counting.returns(game, state, counting.settled(game, state))
+        return float(returns[:, position.seat].mean())
 
     def close(self) -> None:
         self._player.close()

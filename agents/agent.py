@@ -213,6 +213,10 @@ class Player(ABC):
         """The Pareto front behind its last decision in the slot, if it sought one."""
         return []
 
+    def dead_stones(self, views: Views) -> frozenset[int] | None:
+        """The points of those that it calls dead when a lone game of Go has ended, if it says."""
+        return None
+
     def opened(self) -> list[Opened]:
         """The files that it has used since it was last asked."""
         return []
@@ -226,6 +230,8 @@ class Agent(ABC):
 
     is_portable = False
     """Whether, once trained, it may play any game that it does not refuse."""
+    counts_dead_stones = False
+    """Whether it may pass in Go and expect dead stones to be taken off, as people do."""
 
     def refusal(self, game: Game[Any]) -> str | None:
         """Why the agent cannot play this game, as in "has hidden information"."""

@@ -11,6 +11,8 @@ HUMAN, RESIGNATION = "human", "resignation"
 
 
 class Human(Agent):
+    counts_dead_stones = True
+
     def __init__(self) -> None:
         self.choice: int | None = None
         """None resigns."""

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from arena.games.board import counting
+from arena.games.board.go import Go
 from arena.games.game import OVER, Game
 from arena.games.position import Position, witnesses
 
@@ -30,12 +32,15 @@ class Outlook:
     """Those that the seat has seen. Not even the number of the others is told."""
     returns: list[float]
     """At the end everyone's; before it, in a game with secrets, zeros."""
+    dead: frozenset[int] = frozenset()
+    """The points of the stones that are taken off at the end of a game of Go."""
 
 
 class Chronicle:
     def __init__(self, game: Game[Any], seed: int, start: str = "") -> None:
         self.game, self.position = game, Position(game, seed, start)
         self.moves: list[Move] = []
+        self.dead: frozenset[int] = frozenset()
         self._witnessed: list[list[int]] = [[] for _ in range(game.seats)]
         """By seat, the plies."""
 
@@ -53,6 +58,17 @@ class Chronicle:
         public = self.position.public_plies
         return self.moves[:public] + [self.moves[i] for i in self._witnessed[seat] if i >= public]
 
+    @property
+    def returns(self) -> list[float]:
+        if self.dead and isinstance(self.game, Go):
+            return counting.returns(self.game, self.position.state, self.dead)
+        return self.position.returns
+
+    def text(self, seat: int) -> str:
+        if self.dead and isinstance(self.game, Go):
+            return counting.text(self.game, self.position.state, self.dead)
+        return self.position.text(seat)
+
     def outlook(self, seat: int) -> Outlook:
         game, position = self.game, self.position
         legal = position.legal_actions if position.seat == seat and not game.continuous else []
@@ -61,8 +77,9 @@ class Chronicle:
             seat,
             position.seat,
             game.copy(position.state) if game.compiled else None,
-            position.text(seat),
+            self.text(seat),
             {action: position.move_text(action) for action in legal},
             self.seen_by(seat),
-            position.returns if is_public else [0.0] * game.seats,
+            self.returns if is_public else [0.0] * game.seats,
+            self.dead,
         )

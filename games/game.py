@@ -122,6 +122,10 @@ class Game(Generic[State]):
         """A state to start from instead, in a game that has a notation for those, such as FEN."""
         raise NotImplementedError
 
+    def plies_before(self, start: str) -> int:
+        """By the game's own numbering, those played before `set_up(start)`, or before `start()`."""
+        return 0
+
     def seed(self, state: State, seed: int) -> None:
         """Seed randomness that the state keeps to itself. Prefer explicit `CHANCE` moves."""
 
@@ -157,6 +161,10 @@ class Game(Generic[State]):
     def timed_out(self, state: State) -> bool:
         """Whether a clock that no seat sees has ended the game. Learners then value the rest."""
         return False
+
+    def can_win(self, state: State, seat: int) -> bool:
+        """False if no play could let the seat win. Its opponent's flag then only draws the game."""
+        return True
 
     def objective(self, state: State, seat: int, index: int) -> float:
         """One component of a vector return, summed so far."""

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from arena.games.errors import InputError
+from arena.games.errors import IllegalMoveError, InputError
 from arena.games.game import Game
 from arena.games.position import Position
 
@@ -23,6 +23,7 @@ def read_line(game: Game[Any], line: str, seed: int = 0) -> tuple[Position, list
         line = _NUMBERING.sub(" ", line)
     position, played = Position(game, seed, start), list[str]()
     for word in [] if line.lower() == "start" else line.split():
+        require_unfinished(position)
         try:
             action = position.parse(word)
         except InputError as error:
@@ -30,3 +31,16 @@ def read_line(game: Game[Any], line: str, seed: int = 0) -> tuple[Position, list
         played.append(position.move_text(action))
         position.replay(action)
     return position, played
+
+
+def require_unfinished(position: Position) -> None:
+    """Before another move of a line."""
+    if position.is_over:
+        number = len(position.history) + 1
+        raise IllegalMoveError(f"move {number} comes after the end of the game{cause(position)}")
+
+
+def cause(position: Position) -> str:
+    """How the game has ended, in brackets, if the rules say."""
+    ending = position.game.ending(position.state)
+    return f" ({ending})" * bool(ending)

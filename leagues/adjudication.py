@@ -28,8 +28,9 @@ class Draw(NamedTuple):
 class Adjudicator:
     """For one batch of games between two seats."""
 
-    def __init__(self, resign: Resign | None, draw: Draw | None, games: int) -> None:
-        self._resign, self._draw = resign, draw
+    def __init__(self, resign: Resign | None, draw: Draw | None, earlier: Ints) -> None:
+        """`earlier` is each game's plies before its first position, as a FEN numbers them."""
+        self._resign, self._draw, self._earlier, games = resign, draw, earlier, len(earlier)
         self._latest = np.full((games, 2), np.nan)
         self._behind, self._level = np.zeros((2, games, 2), np.int64)
 
@@ -45,5 +46,6 @@ class Adjudicator:
             is_lost = (self._behind[movers] >= resign.moves) & ~is_disputed
         if draw := self._draw:
             self._level[movers] = (self._level[movers] + 1) * (abs(scores) <= draw.score)
-            is_drawn = (self._level[slots].min(axis=1) >= draw.moves) & (plies >= 2 * draw.after)
+            is_late = self._earlier[slots] + plies >= 2 * draw.after
+            is_drawn = (self._level[slots].min(axis=1) >= draw.moves) & is_late
         return is_lost, is_drawn & ~is_lost

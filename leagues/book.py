@@ -17,7 +17,7 @@ import numpy as np
 from arena.games.chess.rules import Chess
 from arena.games.errors import InputError
 from arena.games.game import Game
-from arena.games.lines import read_line
+from arena.games.lines import cause, read_line, require_unfinished
 from arena.games.position import Position
 from arena.games.rng import mix
 from arena.games.textfile import numbered_lines, read_text
@@ -74,7 +74,7 @@ class Book:
     def _checked(self, number: int) -> Opening:
         try:
             if (position := self._read(number)).is_over:
-                raise InputError("the game is over after this opening")
+                raise InputError(f"the game is over after this opening{cause(position)}")
         except InputError as error:
             where = "" if self._read == self._walk else f", line {self._entries[number][0]}"
             raise InputError(f"{self._path}{where}: {error}") from None
@@ -121,6 +121,7 @@ class Book:
         assert isinstance(self._game, Chess)
         position = Position(self._game, 0, "" if board.fen() == self._game.fen else board.fen())
         for move in moves:
+            require_unfinished(position)
             position.play(self._bridge().action_of(board, move))
             board.push(move)
         return position

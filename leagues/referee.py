@@ -9,9 +9,14 @@ from numpy.typing import NDArray
 
 from arena.agents.agent import Decisions, ForfeitError, Opened, Player, ResignationError, Views
 from arena.agents.clock import Clocks, Limits
+from arena.agents.human import Human
+from arena.agents.manners import has_counting, mannered
 from arena.agents.registry import Entrant
 from arena.games import centipawns
 from arena.games.batch import Batch, Ints
+from arena.games.board import counting
+from arena.games.board.counting import Points
+from arena.games.board.go import Go
 from arena.games.contract import verify_returns
 from arena.games.game import OVER, Game
 from arena.games.position import Position
@@ -35,6 +40,7 @@ from arena.leagues.transcript import Transcriber
 
 _KEPT_PLAYERS = 32
 """Players hold trees and processes, so only the most recently used are kept between batches."""
+_FLAG_DRAW = f"{OUT_OF_TIME}, but the opponent could not win"
 
 
 class Ruling(NamedTuple):
@@ -64,6 +70,8 @@ class Play(NamedTuple):
     """Under a time control, a batch is one game."""
     sheet: Scoresheet
     adjudicator: Adjudicator | None
+    is_counted: bool
+    """Whether it is a lone game of Go with a person or an engine, who take dead stones off."""
 
 
 class Referee:
@@ -150,11 +158,20 @@ class Referee:
             self._open(openings)
         seeds = mix(fixtures.seed, *self._name_hashes[fixtures.players.T])
         players = {number: self._player(number) for number in np.unique(fixtures.players).tolist()}
+        agents = [self._agents[number] for number in players]
+        is_counted = has_counting(game) and any(agent.counts_dead_stones for agent in agents)
+        resigns = any(isinstance(agent, Human) for agent in agents)
+        for number in players if is_counted else ():
+            players[number] = mannered(self._agents[number], players[number], resigns=resigns)
         for number, player in players.items():
             player.reset(slots, mix(seeds, self._name_hashes[number]))
             player.deal(slots, fixtures.seed)
         if game.sides > 2:
             self._stand_in_rngs = streams(seeds[:, None], np.arange(game.seats)).ravel()
+        adjudicator = None
+        if rules.resign or rules.draw:
+            earlier = np.array([game.plies_before(start) for start in self.batch.starts[slots]])
+            adjudicator = Adjudicator(rules.resign, rules.draw, earlier)
         return Play(
             fixtures,
             players,
@@ -164,7 +181,8 @@ class Referee:
             np.zeros(fixtures.players.shape, bool),
             Clocks(rules.control, game.seats) if rules.control else None,
             Scoresheet(count, game.max_plies),
-            Adjudicator(rules.resign, rules.draw, count) if rules.resign or rules.draw else None,
+            adjudicator,
+            is_counted,
         )
 
     def ask(self, play: Play, entrant: int) -> float:
@@ -173,7 +191,18 @@ class Referee:
         self._stand_in_for(play)
         return seconds
 
-    def finish(self, play: Play) -> Records:
+    def impose(self, play: Play, ruling: Ruling) -> None:
+        """In a lone game, a ruling that no move of it has led to, such as one before a break."""
+        loser, reason, is_forfeit = ruling
+        self._rule(play, np.zeros(1, np.int64), np.array([loser]), reason, is_forfeit)
+
+    def claims(self, play: Play) -> list[Points | None]:
+        """By seat, the stones that its player calls dead at the end of a counted game."""
+        views = Views(self.batch, np.zeros(1, np.int64), self._conditions.timeout)
+        return [play.players[number].dead_stones(views) for number in play.fixtures.players[0]]
+
+    def finish(self, play: Play, dead: Points | None = None) -> Records:
+        """`dead` are the stones that people have agreed on."""
         game, log, count = self._game, self.batch.log, len(play.fixtures.id)
         slots = np.arange(count)
         returns, forfeit = log.returns[slots], np.full(count, NOBODY, np.int8)
@@ -188,6 +217,8 @@ class Referee:
         endings = np.full(count, "", object)
         for slot in slots[reasons == FINISHED] if game.annotated else ():
             endings[slot] = game.ending(self.batch.states[slot])
+        if play.is_counted and not play.rulings:
+            returns[0], endings[0] = self._count(play, dead)
         vectors = np.full(count, b"", object)
         if game.objectives > 1 and game.sides == 1:
             for slot, totals in enumerate(self.batch.objectives(slots)[:, 0].astype("<f8")):
@@ -198,6 +229,12 @@ class Referee:
             actions, moves, self.batch.starts[slots], endings, play.sheet.packed(log.plies[slots]),
             vectors, later,
         )  # fmt: skip
+
+    def _count(self, play: Play, dead: Points | None) -> tuple[list[float], str]:
+        game, state = self._game, self.batch.states[0]
+        assert isinstance(game, Go)
+        dead = counting.settled(game, state, self.claims(play)) if dead is None else dead
+        return counting.returns(game, state, dead), counting.ending(game, state, dead)
 
     def _open(self, openings: Sequence[Opening]) -> None:
         played = np.full((self.batch.size, max(len(opening.actions) for opening in openings)), -1)
@@ -227,6 +264,8 @@ class Referee:
             seconds = time.perf_counter() - start if start else 0.0
             reason = OUT_OF_TIME if seconds > time_left else str(error)
             is_forfeit = reason == OUT_OF_TIME or not isinstance(error, ResignationError)
+            if reason == OUT_OF_TIME and not self._can_be_beaten(seats[0]):
+                seats, reason, is_forfeit = np.array([NOBODY]), _FLAG_DRAW, False
             self._rule(play, slots, seats, reason, is_forfeit)
             return seconds
         legal = self.batch.step(slots, decisions.actions)
@@ -238,6 +277,11 @@ class Referee:
         if play.clocks or play.adjudicator or self._game.annotated:
             self._annotate(play, slots, seats, plies, decisions, seconds)
         return seconds
+
+    def _can_be_beaten(self, seat: int) -> bool:
+        """In a lone game."""
+        game, state = self._game, self.batch.states[0]
+        return game.seats != 2 or game.can_win(state, 1 - int(seat))
 
     def _annotate(
         self, play: Play, slots: Ints, seats: Ints, plies: Ints, found: Decisions, seconds: float

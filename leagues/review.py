@@ -7,6 +7,7 @@ from typing import Any
 
 from arena.agents.advice import Adviser, Opinion
 from arena.agents.agent import ForfeitError
+from arena.games.board.counting import dead_in
 from arena.games.chronicle import Chronicle
 from arena.games.errors import InputError
 from arena.games.game import CHANCE, Game
@@ -43,6 +44,7 @@ def moments(game: Game[Any], record: GameRecord, actions: Sequence[int]) -> Iter
         if chronicle.position.seat != CHANCE:
             yield chronicle
         chronicle.add(action)
+    chronicle.dead = dead_in(game, record.ending)
     yield chronicle
 
 
@@ -68,7 +70,7 @@ def judge(
     for chronicle in moments(game, record, actions):
         position, ply = chronicle.position, len(chronicle.moves)
         if ply == len(actions):
-            yield _verdicts(game, turns, actions, position.returns if position.is_over else None)
+            yield _verdicts(game, turns, actions, chronicle.returns if position.is_over else None)
             return
         try:
             opinion = adviser.consider(position)

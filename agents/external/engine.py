@@ -18,10 +18,11 @@ import numpy as np
 
 from arena.agents.agent import Agent, Decisions, ForfeitError, Player, ResignationError, Views
 from arena.agents.clock import LONGEST
-from arena.agents.external.messages import Answer, Launch, NewGame, Think
+from arena.agents.external.messages import Answer, Count, Launch, NewGame, Think
 from arena.agents.external.remote import RemotePlayer
 from arena.games import centipawns
 from arena.games.batch import Ints
+from arena.games.board import counting
 from arena.games.board.go import Go
 from arena.games.chess.rules import Chess
 from arena.games.errors import InputError
@@ -34,6 +35,8 @@ _PARTS = ".py", ".sh", ".js", ".jar", ".nnue", ".onnx", ".pb", ".gz", ".cfg"
 _GRACE = 0.1
 """Seconds that the watchdog waits for the host, whose own work no clock counts."""
 _DEFAULT_SECONDS = 0.1
+_RULES = {"gnugo": ["--chinese-rules", "--positional-superko"]}
+"""Arguments for the programs that cannot be told our rules in their protocol."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +93,7 @@ class Engine(Agent):
             raise InputError(f"there is no folder {program.dir} to run {program.cmd} in")
         if not all(text.isprintable() for text in (program.cmd, *options, *options.values())):
             raise InputError("an engine's command and options must be printable text on one line")
-        self.program = program
+        self.program, self.counts_dead_stones = program, program.rules is Go
         self.launch = Launch(_command(program.cmd, folder), str(folder), options)
 
     def refusal(self, game: Game[Any]) -> str | None:
@@ -115,9 +118,11 @@ class Engine(Agent):
     def try_out(self, game: Game[Any]) -> None:
         with contextlib.closing(_EnginePlayer(self, game)) as player:
             try:
-                player.begin(NewGame(self.program.start(game, ""), None, None))
+                player.begin(NewGame(self.program.start(game, ""), None, self.program.seconds))
             except ForfeitError as error:
-                problem = str(error).partition(": ")[2]
+                kind, _, problem = str(error).partition(": ")
+                if kind == "unfit":
+                    raise InputError(f"{self.program.cmd} {problem}") from None
                 protocol = self.program.host.upper()
                 raise InputError(
                     f"{self.program.cmd} did not start as a {protocol} engine: {problem}"
@@ -133,7 +138,7 @@ def _command(text: str, folder: Path) -> list[str]:
     local = str(folder / os.path.expanduser(program))  # noqa: PTH111 - Likewise.
     places = os.pathsep.join([*os.get_exec_path(), _DEBIAN_GAMES])
     if found := shutil.which(local if os.sep in program else program, path=places):
-        return [str(Path(found).absolute()), *arguments]
+        return [str(Path(found).absolute()), *_RULES.get(Path(found).stem, ()), *arguments]
     hint = f"; for the one in this folder write ./{program}" if shutil.which(local) else ""
     raise InputError(f"there is no program {program} that can be run{hint}")
 
@@ -158,6 +163,16 @@ class _EnginePlayer(RemotePlayer):
         self.start(host.serve, self._engine.launch, program.startup)
         self.ask(game, program.startup)
         self._is_begun = True
+
+    def dead_stones(self, views: Views) -> frozenset[int] | None:
+        assert isinstance(self.game, Go)
+        patience = views.timeout + self._engine.program.startup
+        try:
+            self.prepare(views)
+            named = self.ask(Count(views.history(views.slots[0])), patience)
+        except ForfeitError:  # It has made all its moves, so it loses only its say.
+            return None
+        return None if named is None else counting.points_of(self.game, named)
 
     def act(self, views: Views) -> Decisions:
         if not len(views.slots):

@@ -28,6 +28,12 @@ class Think(NamedTuple):
     nodes: int | None
 
 
+class Count(NamedTuple):
+    """Asks for the dead stones at the end of a game of Go. The answer is their names, or None."""
+
+    history: list[int]
+
+
 class Answer(NamedTuple):
     action: int | None
     """None resigns."""

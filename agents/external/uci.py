@@ -22,13 +22,14 @@ from arena.games.errors import unknown
 
 _LONGEST_LINE = 1 << 20
 _FIGURE = re.compile(r" (depth|nodes|cp|mate) ([-+]?\d{1,15})\b")
-_SIDE_NOTE = re.compile(r"info\s+string| multipv (?!1\b)")
+_SIDE_NOTE = re.compile(r" multipv (?!1\b)| (lower|upper)bound\b")
+"""The score of another move, or a mere bound from a search that was broken off."""
 
 
 class _Engine(chess.engine.UciProtocol):
     reply: "asyncio.Future[str] | None" = None
     scored = ""
-    """The latest line with a score."""
+    """The latest line with an exact score."""
     received = 0.0
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
@@ -40,8 +41,10 @@ class _Engine(chess.engine.UciProtocol):
     def line_received(self, line: str) -> None:
         if self.reply and not self.reply.done() and line.lstrip().startswith("bestmove"):
             self.reply.set_result(line)
-        elif " score " in line and not _SIDE_NOTE.search(line):
-            self.scored = line
+        elif " score " in line:
+            figures = " ".join(line.split()).partition(" string ")[0]
+            if " score " in figures and not _SIDE_NOTE.search(figures):
+                self.scored = figures
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)

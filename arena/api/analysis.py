@@ -1,6 +1,7 @@
 """Asking an agent about positions."""
 
 import contextlib
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -15,8 +16,8 @@ from arena.agents.registry import find_entrant
 from arena.games import extensive
 from arena.games.batch import Batch
 from arena.games.errors import InputError
-from arena.games.game import CHANCE, Game
-from arena.games.lines import read_line
+from arena.games.game import CHANCE, OVER, Game
+from arena.games.lines import cause, read_line
 from arena.games.position import Position
 from arena.games.registry import GameSource, find_game
 from arena.games.rng import streams
@@ -42,10 +43,13 @@ class Analysis:
     """The moves to each of those."""
     objectives: list[str] | None = None
     """Their names."""
+    note: str = ""
+    """Why there is no move, where the game is over. The seat is then OVER."""
 
     def to_dict(self) -> dict[str, Any]:
         """As `--json` prints it."""
-        unused = () if self.front else ("front", "lines", "objectives")
+        unused: tuple[str, ...] = () if self.front else ("front", "lines", "objectives")
+        unused += () if self.note else ("note",)
         return {name: value for name, value in vars(self).items() if name not in unused}
 
 
@@ -66,9 +70,24 @@ def analyse(
     Request.checked(seed=seed, timeout=timeout)
     source = find_game(game)
     rules = source.build()
+    lines = _lines(moves, positions)
     with source.blamed():
-        asked = [_position(rules, where, line, seed) for where, line in _lines(moves, positions)]
-    return consult(source, rules, agent, asked, seed, timeout)
+        asked = [_position(rules, where, line, seed) for where, line in lines]
+        notes = [
+            f"the game is over after these moves{cause(position)}" if position.is_over else ""
+            for position, _ in asked
+        ]
+    if all(notes) and notes:
+        raise InputError(lines[0][0] + notes[0])
+    for (where, _), note in zip(lines, notes, strict=True):
+        if note:
+            logging.getLogger("arena").warning("%s%s", where, note)
+    going = [(position, name) for position, name in asked if not position.is_over]
+    found = iter(consult(source, rules, agent, going, seed, timeout))
+    return [
+        Analysis(name, OVER, "", None, False, None, note=note) if note else next(found)
+        for (_, name), note in zip(asked, notes, strict=True)
+    ]
 
 
 def consult(
@@ -140,8 +159,6 @@ def _position(game: Game[Any], where: str, line: str, seed: int) -> tuple[Positi
         action = game.random_action(position.state, rng)
         played.append(position.move_text(action))
         position.replay(action)
-    if position.is_over:
-        raise InputError(f"{where}the game is over after these moves")
     set_up = [position.start, *["moves"] * bool(played)] if position.start else []
     return position, " ".join(set_up + played) or "start"
 

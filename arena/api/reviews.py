@@ -11,6 +11,7 @@ from typing import Any
 from arena.agents.advice import Adviser, fitting_agent
 from arena.agents.registry import Entrant, find_entrant
 from arena.api.results import located
+from arena.games.board.counting import dead_in
 from arena.games.errors import InputError
 from arena.games.game import Game
 from arena.games.registry import GameSource
@@ -57,9 +58,10 @@ class Archive:
     def verdicts(self, id_: int) -> Iterator[list[Verdict]]:
         """More at each step; the last list is whole."""
         record, actions = self.load(id_)
+        is_counted = bool(dead_in(self.game, record.ending))
         with (
             self.source.blamed(),
-            contextlib.closing(Adviser(self.game, self.judge.agent)) as adviser,
+            contextlib.closing(Adviser(self.game, self.judge.agent, is_counted)) as adviser,
         ):
             yield from reviewing.judge(self.game, adviser, record, actions)
 

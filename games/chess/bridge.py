@@ -15,6 +15,8 @@ from arena.games.jit.bits import Bits
 _HARMLESS = chess.Status.TOO_MUCH_MATERIAL | chess.Status.IMPOSSIBLE_CHECK
 """No game could lead to these, but one can be played from them."""
 _LAST_MOVE = 10**6
+_MOST_POSITIONS = 5000
+"""More than two kings have behind locked pawns."""
 
 
 def read_fen(text: str) -> chess.Board:
@@ -81,6 +83,24 @@ def board_of(state: Men) -> chess.Board:
     board.ep_square = chess.lsb(passant) if passant else None
     board.halfmove_clock, board.fullmove_number = state.quiet, state.plies // 2 + 1
     return board
+
+
+def may_mate(board: chess.Board, colour: chess.Color) -> bool:
+    """False if it lacks the material, or all that can follow is little and holds no such mate."""
+    pending, seen = [board], set[tuple[object, ...]]()
+    while pending and len(seen) < _MOST_POSITIONS:
+        if (board := pending.pop()).has_insufficient_material(colour):
+            continue
+        if board.turn != colour and board.is_checkmate():
+            return True
+        for move in board.legal_moves:
+            (after := board.copy(stack=False)).push(move)
+            men = after.pawns, after.knights, after.bishops, after.rooks, after.queens
+            key = *men, *after.occupied_co, after.turn, after.castling_rights, after.ep_square
+            if key not in seen:
+                seen.add(key)
+                pending.append(after)
+    return bool(pending)
 
 
 def move_of(board: chess.Board, action: int) -> chess.Move:

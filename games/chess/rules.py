@@ -69,6 +69,9 @@ class Chess(Movement):
         state.targets[:], state.past[:] = map(Bits, state.targets), map(Bits, state.past)
         return state
 
+    def plies_before(self, start: str) -> int:
+        return (self.set_up(start) if start else self._first).plies
+
     def copy(self, state: Men) -> Men:
         return Men(**{k: v[:] if type(v) is list else v for k, v in vars(state).items()})  # type: ignore[arg-type]
 
@@ -126,6 +129,11 @@ class Chess(Movement):
 
     def returns(self, state: Men, seat: int) -> float:
         return 0.0 if state.ending != CHECKMATE else -1.0 if seat == state.plies & 1 else 1.0
+
+    def can_win(self, state: Men, seat: int) -> bool:
+        from arena.games.chess import bridge
+
+        return bridge.may_mate(bridge.board_of(state), seat == 0)
 
     def key(self, state: Men) -> int:
         """Without the way here, so that searches find transpositions, until that starts to tell."""

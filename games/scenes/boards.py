@@ -3,6 +3,7 @@
 from string import ascii_lowercase
 from typing import Any, NamedTuple
 
+from arena.games.board import counting
 from arena.games.board.breakthrough import Breakthrough
 from arena.games.board.go import COLUMNS, Go
 from arena.games.board.grid import Grid
@@ -28,8 +29,8 @@ from arena.games.scenes.canvas import (
     shortened,
 )
 
-_MARGIN, _ASIDE = 3, 9
-_OFFERED, _LINES = "#6bbf82", "#8a6a3c"
+_MARGIN, _ASIDE = 3, 10
+_OFFERED, _LINES, _DEAD = "#6bbf82", "#8a6a3c", "#c0574a"
 
 
 class Finish(NamedTuple):
@@ -158,10 +159,16 @@ def go(game: Go, look: Look) -> Canvas:
         point += f"\n{'│':^{width - 1}}" * (height > 1 and row < game.rows - 1)
         if mark == ".":
             canvas.put(_MARGIN + column * width, 1 + row * height, point, _LINES)
-    aside = canvas.width + 2
-    canvas.put(aside, 1, game.ending(state) or f"Komi\n{state.komi:g}", GREY)
-    if game.pass_action in look.offered:
-        canvas.put(aside, 4, " pass " if look.colour else "[pass]", WHITE, SLATE, game.pass_action)
+    for cell in look.outlook.dead:
+        row, column = divmod(cell, game.columns)
+        x, y, ink = _MARGIN + column * width, 1 + row * height, GOBAN.inks[marks[cell] == "o"]
+        _put_cell(canvas, x, y, size, text="#", ink=ink, paper=_DEAD, spot=cell)
+    aside, final = canvas.width + 2, counting.counted(game, state, look.outlook.dead)
+    canvas.put(aside, 1, game.score(final) if state.over else f"Komi\n{state.komi:g}", GREY)
+    canvas.put(aside, 2, "# dead" * bool(look.outlook.dead), GREY)
+    for i, spot in enumerate(spot for spot in look.offered if spot >= game.pass_action):
+        label = (" {} " if look.colour else "[{}]").format(look.outlook.legal[spot])
+        canvas.put(aside, 4 + 2 * i, label, WHITE, SLATE, spot)
     return _label(canvas, game, size, upward=True, letters=COLUMNS)
 
 

@@ -27,6 +27,10 @@ class Adjourned(NamedTuple):
     actions: list[int]
     """The seats' own. Chance's follow from the seed."""
     seconds: list[float]
+    rulings: Sequence[Sequence[Any]] = ()
+    """The referee's, on those for whom a stand-in plays."""
+    is_resumed: bool = False
+    """Whether a game of Go has gone on after a dispute over dead stones."""
 
 
 class Scorebook:

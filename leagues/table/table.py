@@ -3,23 +3,27 @@
 import copy
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from arena.agents.advice import HINT_LEVEL, Adviser, Opinion, fitting_agent
 from arena.agents.agent import ForfeitError
-from arena.agents.human import Human
+from arena.agents.human import RESIGNATION, Human
 from arena.agents.registry import Entrant, find_entrant
 from arena.games.batch import Batch
+from arena.games.board.counting import dead_in
+from arena.games.board.go import Go
 from arena.games.chronicle import Chronicle, Outlook
 from arena.games.errors import InputError
 from arena.games.game import CHANCE, OVER, Game
 from arena.games.registry import GameSource
 from arena.leagues.conditions import Conditions
 from arena.leagues.records import Fixtures, Records
-from arena.leagues.referee import Play, Referee
+from arena.leagues.referee import Play, Referee, Ruling
 from arena.leagues.table.scorebook import Adjourned, Scorebook
+from arena.leagues.table.scoring import Scoring
 
 _KEEP_SECONDS = 1.0
 """A game in real time is stored this often, and on leaving. Any other is, after every move."""
@@ -47,9 +51,16 @@ class Table:
         self._is_unkept = False
         self.result: Records | None = None
         """Of the game, once it has ended."""
+        self.scoring: Scoring | None = None
+        """While people look over the dead stones of a game of Go."""
+        self.rulings: list[Ruling] = []
+        """On those who have forfeited or resigned. With more than two sides the game goes on."""
+        self._is_resumed = False
         if kept := book.adjourned:
             by_name = {entrant.name: entrant for entrant in seating}
             self.seating = [by_name[name] for name in kept.names]
+            self.rulings = [Ruling(*ruling) for ruling in kept.rulings]
+            self._is_resumed = kept.is_resumed
             self._set_up(kept.seed, kept.actions, kept.seconds)
         else:
             self._deal()
@@ -63,7 +74,16 @@ class Table:
         return [seat for seat, one in enumerate(self.seating) if isinstance(one.agent, Human)]
 
     @property
+    def present(self) -> list[int]:
+        """The people for whom no stand-in plays."""
+        teams = self.game.team_of
+        gone = {teams[ruling.loser] for ruling in self.rulings}
+        return [seat for seat in self.people if teams[seat] not in gone]
+
+    @property
     def mover(self) -> int:
+        if self.scoring:  # The person who passed first.
+            return next(m.mover for m in self.chronicle.moves[-2:] if m.mover in self.people)
         return OVER if self.result else self.chronicle.position.seat
 
     @property
@@ -77,9 +97,16 @@ class Table:
 
     def outlook(self) -> Outlook:
         """That of the person to move, or the last who did. Onlookers follow the mover."""
-        seats = self.people or (range(self.game.seats) if self.game.secret else [0])
+        watched = range(self.game.seats) if self.game.secret else [0]
+        seats = self.present or self.people or watched
         movers = self.mover, *(move.mover for move in reversed(self.chronicle.moves)), seats[0]
-        return self.chronicle.outlook(next(seat for seat in movers if seat in seats))
+        outlook = self.chronicle.outlook(next(seat for seat in movers if seat in seats))
+        return replace(outlook, legal=self.scoring.choices) if self.scoring else outlook
+
+    def parse(self, text: str) -> int:
+        """What the person to move means, for `play`."""
+        self._require_person()
+        return (self.scoring or self.chronicle.position).parse(text)
 
     def prepare(self) -> None:
         with self.source.blamed():
@@ -91,13 +118,16 @@ class Table:
         seen = len(self.outlook().moves)
         self._advance()
         while self.people and not (self.result or self.awaits_person or self._is_closed):
-            if len(self.outlook().moves) != seen:
+            if self.present and len(self.outlook().moves) != seen:
                 break
             self._advance()
 
     def play(self, action: int | None) -> None:
         """For the person to move. None resigns."""
         self._require_person()
+        if self.scoring:
+            self._answer(self.scoring, action)
+            return
         human = self.seating[self.mover].agent
         assert isinstance(human, Human)
         if action is not None and action not in self.chronicle.position.legal_actions:
@@ -120,15 +150,13 @@ class Table:
         moves = self.chronicle.moves
         if self.game.secret or self.game.private_luck:
             raise InputError(f"no undo: this game {self.game.secrecy}")
-        if not self.is_begun:
+        own = [ply for ply, move in enumerate(moves) if move.mover in self.present]
+        if not own:
             raise InputError("there is no move to take back")
-        ply = max(ply for ply, move in enumerate(moves) if move.mover in self.people)
-        if any(move.mover == CHANCE for move in moves[ply:]):
+        if any(move.mover == CHANCE for move in moves[own[-1] :]):
             raise InputError("no undo: chance has moved since, and you would know how it falls")
-        self._set_up(
-            self._seed, [m.action for m in moves[:ply] if m.mover != CHANCE], self._seconds
-        )
-        self._adjourn()
+        self._is_resumed = False
+        self._go_back(own[-1])
 
     def rematch(self, seat: int | None = None) -> None:
         """Begin again with everyone one seat on, or with the first person in `seat`."""
@@ -142,11 +170,14 @@ class Table:
 
     def hint(self) -> Opinion:
         self._require_person()
+        if self.scoring:
+            raise InputError("no hint: both have passed")
         with self.source.blamed():
             if not self._adviser:
                 if (spec := fitting_agent(self.game, HINT_LEVEL)) == "random":
                     raise InputError("no hint: none of the searches can play this game")
-                self._adviser = Adviser(self.game, find_entrant(spec, self.source, self.game).agent)
+                agent = find_entrant(spec, self.source, self.game).agent
+                self._adviser = Adviser(self.game, agent, is_counted=True)
             try:
                 return self._adviser.consider(self.chronicle.position)
             except ForfeitError as error:
@@ -162,13 +193,43 @@ class Table:
         if not self.awaits_person:
             raise InputError("the game is over" if self.result else "it is not your turn")
 
+    def _answer(self, scoring: Scoring, choice: int | None) -> None:
+        if choice is None:
+            self._referee.impose(self._live(), Ruling(self.mover, RESIGNATION, is_forfeit=True))
+            self._finish()
+        elif choice == scoring.accept:
+            self._require_agreement(scoring)
+            self._finish()
+        elif choice == scoring.resume:
+            if self.chronicle.position.state.passes < 2:
+                raise InputError("the game has had all the moves that the rules allow")
+            self._is_resumed = True
+            self._go_back(len(self.chronicle.moves) - 2)  # By the rules, two passes are the end.
+        elif choice in scoring.choices:
+            scoring.mark(choice)
+            self.chronicle.dead = scoring.dead
+        else:
+            raise InputError("there is no stone on that point")
+
+    def _require_agreement(self, scoring: Scoring) -> None:
+        """Once play has been resumed, an agent that goes by the rules must let all stones stand."""
+        for seat, one in enumerate(self.seating):
+            is_bound = self._is_resumed and not (scoring.dead or one.agent.counts_dead_stones)
+            if not (seat in self.people or is_bound) and (stones := scoring.disputed(self.people)):
+                raise InputError(f"{one.name} disagrees on {stones}; resume to play it out")
+
+    def _go_back(self, ply: int) -> None:
+        moves = self.chronicle.moves[:ply]
+        self._set_up(self._seed, [m.action for m in moves if m.mover != CHANCE], self._seconds)
+        self._adjourn()
+
     def _deal(self) -> None:
-        self._deals += 1
+        self._deals, self.rulings, self._is_resumed = self._deals + 1, [], False
         self._set_up(self.book.next_seed(self._deals), [], [0.0] * self.game.seats)
 
     def _set_up(self, seed: int, actions: list[int], seconds: list[float]) -> None:
         self._seed, self._seconds, self.result = seed, list(seconds), None
-        self._kept = 0.0
+        self._kept, self.scoring = 0.0, None
         self._play: Play | None = None
         plain = copy.copy(self.game)
         plain.compiled = False
@@ -184,6 +245,8 @@ class Table:
             none, seed = np.zeros(1, np.int64), np.array([self._seed])
             self._play = self._referee.begin(Fixtures(none, none, none, seed, players))
             _retrace(self._referee.batch, self._choices())
+            for ruling in self.rulings:
+                self._referee.impose(self._play, ruling)
         return self._play
 
     def _advance(self) -> None:
@@ -194,9 +257,27 @@ class Table:
                     play, int(play.fixtures.players[0, mover])
                 )
             self._follow(self._referee.batch)
-            if self._referee.batch.log.seat[0] == OVER:
-                play.seconds[0] = self._seconds
-                self.result = self._referee.finish(play)
+            self.rulings = list(play.rulings.get(0, ()))
+            is_over = self._referee.batch.log.seat[0] == OVER
+            if is_over and play.is_counted and self.people and not self.rulings:
+                assert isinstance(self.game, Go)
+                state = self.chronicle.position.state
+                self.scoring = Scoring(self.game, state, self._referee.claims(play))
+                self.chronicle.dead = self.scoring.dead
+        if is_over and not self.scoring:
+            self._finish()
+        else:
+            self._keep()
+
+    def _finish(self) -> None:
+        play, dead = self._live(), self.scoring.dead if self.scoring else None
+        play.seconds[0] = self._seconds
+        with self.source.blamed():
+            self.result, self.scoring = self._referee.finish(play, dead), None
+        self.chronicle.dead = dead_in(self.game, self.result.ending[0])
+        self._keep()
+
+    def _keep(self) -> None:
         if self._is_closed:  # Another thread left meanwhile, and dismissed the agents.
             return
         self._is_unkept = not self.result and bool(self.is_begun or self.book.adjourned)
@@ -215,7 +296,8 @@ class Table:
         return [move.action for move in self.chronicle.moves if move.mover != CHANCE]
 
     def _adjourn(self) -> None:
-        self.book.adjourn(Adjourned(self.names, self._seed, self._choices(), self._seconds))
+        moves = self._choices(), self._seconds
+        self.book.adjourn(Adjourned(self.names, self._seed, *moves, self.rulings, self._is_resumed))
         self._kept, self._is_unkept = time.monotonic(), False
 
 

@@ -9,6 +9,7 @@ from arena.agents.agent import ForfeitError
 from arena.agents.clock import Limits, Reading
 from arena.agents.registry import Entrant
 from arena.api.serving.thinker import Thinker
+from arena.games.board import counting
 from arena.games.board.go import Go
 from arena.games.errors import InputError
 from arena.games.position import Position
@@ -16,7 +17,7 @@ from arena.games.position import Position
 _COMMANDS = (
     "protocol_version", "name", "version", "known_command", "list_commands", "quit", "boardsize",
     "clear_board", "komi", "play", "genmove", "kgs-genmove_cleanup", "undo", "showboard",
-    "final_score", "time_settings", "time_left", "set_free_handicap",
+    "final_score", "final_status_list", "time_settings", "time_left", "set_free_handicap",
 )  # fmt: skip
 _SEATS = {"b": 0, "black": 0, "w": 1, "white": 1}
 
@@ -69,9 +70,20 @@ class GtpServer:
             case ("showboard",):
                 return "\n" + self._position.text(0)
             case ("final_score",):
-                return self._game.score(self._position.state)
+                game, state = self._game, self._position.state
+                return game.score(counting.counted(game, state, counting.settled(game, state)))
+            case "final_status_list", status:
+                return self._with_status(status.lower())
         self._change(command, *arguments)
         return ""
+
+    def _with_status(self, status: str) -> str:
+        """A chain a line. Stones in seki are listed as alive."""
+        game, state = self._game, self._position.state
+        dead, lists = counting.settled(game, state), {"alive": [], "dead": [], "seki": list[str]()}
+        for chain in counting.chains(game, state):
+            lists["dead" if chain <= dead else "alive"].append(counting.names(game, chain))
+        return "\n".join(lists[status])
 
     def _change(self, command: str, *arguments: str) -> None:
         match command, *arguments:

@@ -7,6 +7,7 @@ import numpy as np
 
 from arena.agents.agent import Agent, ForfeitError, Player, Views
 from arena.agents.clock import LONGEST, Limits
+from arena.agents.manners import mannered
 from arena.games.batch import Batch
 from arena.games.game import Game
 from arena.games.position import Position
@@ -56,6 +57,7 @@ class Thinker:
     def _engage(self, agent: Agent) -> Player:
         if not self._player or self._player[0] is not agent:
             self.close()
-            self._player, self._last = (agent, agent.player(self._game)), None
+            player = mannered(agent, agent.player(self._game), resigns=True)
+            self._player, self._last = (agent, player), None
             self._player[1].act(Views(self._batch, _SLOT[:0], limits=Limits(seconds=1e-6)))
         return self._player[1]

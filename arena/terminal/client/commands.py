@@ -14,9 +14,7 @@ def read(table: Table, line: str) -> tuple[str, int | None]:
     """A command and its number. A move is "play" and its action, and goes before any command."""
     word = _ALIASES.get(line.strip().lower(), line.strip().lower())
     try:
-        if not table.awaits_person:
-            raise InputError("the game is over" if table.result else "it is not your turn")
-        return "play", table.chronicle.position.parse(line)
+        return "play", table.parse(line)
     except InputError as error:
         if word in _WORDS:
             return word, None

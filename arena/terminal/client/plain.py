@@ -34,7 +34,7 @@ class Dialogue:
     def __init__(self, table: Table) -> None:
         self._table = table
         self._told: dict[int, list[Move]] = {}
-        self._viewer = ""
+        self._viewer, self._stand_ins = "", 0
 
     def run(self) -> None:
         table = self._table
@@ -49,7 +49,7 @@ class Dialogue:
                 return
 
     def _introduce(self) -> None:
-        table, self._told = self._table, {}
+        table, self._told, self._stand_ins = self._table, {}, 0
         seats = ", ".join(f"seat {seat} is {name}" for seat, name in enumerate(table.names))
         say(f"{table.source.identity}: {seats}.")
         if table.people:
@@ -73,6 +73,9 @@ class Dialogue:
         for _, mover, text in words.move_lines([m for m in outlook.moves if id(m) not in told]):
             say(f"{'Chance' if mover == CHANCE else table.names[mover]}: {text}")
         self._told[reader] = outlook.moves
+        for line in words.stand_ins(table)[self._stand_ins :]:
+            say(line)
+        self._stand_ins = len(table.rulings)
         say(outlook.text)
         if ending := words.result(table):
             say(ending)
@@ -83,7 +86,8 @@ class Dialogue:
         while True:
             prompt = "Type rematch or quit."
             if not table.result:
-                prompt = f"{table.names[table.mover]} (seat {table.mover}) to move:"
+                turn = f"{table.names[table.mover]} (seat {table.mover}) to move:"
+                prompt = words.question(table) or turn
             if (line := ask(prompt)) is None or line.lower() in ("quit", "exit"):
                 return False
             try:
@@ -104,8 +108,9 @@ class Dialogue:
             case "help", _:
                 say(f"Type a move, or one of: {words.COMMANDS}.")
             case command, number:
+                played = len(table.chronicle.moves)
                 commands.carry_out(table, command, number)
-                if command == "undo":
+                if len(table.chronicle.moves) < played:
                     self._told = {seat: table.outlook().moves for seat in range(table.game.seats)}
                 if command == "rematch":
                     self._introduce()
@@ -130,7 +135,7 @@ def replay(archive: Archive, id_: int) -> None:
         remarks = {}
     for number, chronicle in enumerate(moments(game, record, actions), 1):
         seat, ply = chronicle.position.seat, len(chronicle.moves)
-        say(chronicle.position.text(max(0, seat) * game.secret))
+        say(chronicle.text(max(0, seat) * game.secret))
         if ply < len(actions):
             remark = remarks.get(ply, record.moves[ply])
             say(f"{number}. {record.players[seat]} (seat {seat}): {remark}")

@@ -32,10 +32,13 @@ class Moment(NamedTuple):
     names: list[str]
     is_own_turn: bool
     ending: str | None
+    question: str | None
+    stand_ins: list[str]
 
     @classmethod
     def of(cls, table: Table) -> "Moment":
-        return cls(table.outlook(), table.names, table.awaits_person, words.result(table))
+        said = words.result(table), words.question(table), words.stand_ins(table)
+        return cls(table.outlook(), table.names, table.awaits_person, *said)
 
 
 class PlayApp(Shell[None]):
@@ -234,7 +237,7 @@ class PlayApp(Shell[None]):
         self._draw_status()
 
     def _draw(self) -> None:
-        (outlook, names, is_own_turn, _), game, colour = self.moment, self._game, self.colour
+        (outlook, names, is_own_turn, *_), game, colour = self.moment, self._game, self.colour
         players, moves, is_own_turn = [], [], is_own_turn and self.takes_turns
         listed = outlook.moves if self.takes_turns and not self.is_veiled else []
         for seat, name in enumerate(names):
@@ -271,8 +274,9 @@ class PlayApp(Shell[None]):
         self._draw_status()
 
     def _prompt(self) -> str:
-        outlook, names, is_own_turn, _ = self.moment
-        return f"Your move, {names[outlook.seat]}." if is_own_turn else "Paused." * self._is_paused
+        outlook, names, is_own_turn, _, question, stand_ins = self.moment
+        turn = f"Your move, {names[outlook.seat]}." if is_own_turn else "Paused." * self._is_paused
+        return question or " ".join(filter(None, [turn, *stand_ins[-1:]]))
 
     def _draw_status(self) -> None:
         lines = [self._note or self.moment.ending or self._prompt(), self.activity()]

@@ -32,10 +32,9 @@ def outcome(
     cause = {FINISHED: ending, PLY_LIMIT: "the ply limit was reached"}.get(reason, reason)
     cause = f"{cause[0].upper()}{cause[1:]}. " if cause else ""
     if forfeit is not None:
-        why = reason.removeprefix("forfeit: ")
-        cause = f"{names[forfeit]} " + (
-            "resigned. " if why == RESIGNATION else f"forfeits by {why}. "
-        )
+        cause = _departure(names[forfeit], reason.removeprefix("forfeit: ")) + ". "
+    elif reason == RESIGNATION and game.seats == 2:
+        cause = _departure(names[returns[1] < returns[0]], reason) + ". "
     if game.sides == 1:
         return safe(f"{cause}Game over, with a return of {sum(returns):g}.")
     if game.unlike_roles or (game.scored and game.seats > 2):
@@ -48,6 +47,26 @@ def outcome(
     who = " and ".join(f"{names[seat]} (seat {seat})" for seat in winners)
     margin = f", with {max(returns):+g}" * game.scored
     return safe(f"{cause}{who} win{'s' * (len(winners) == 1)}{margin}.")
+
+
+def _departure(name: str, why: str) -> str:
+    return f"{name} resigned" if why == RESIGNATION else f"{name} forfeits by {why}"
+
+
+def stand_ins(table: Table) -> list[str]:
+    """Who has left a game that goes on."""
+    return [
+        safe(f"{_departure(table.names[seat], why)}; a stand-in plays on.")
+        for seat, why, _ in (() if table.result else table.rulings)
+    ]
+
+
+def question(table: Table) -> str | None:
+    """What people are asked at the end of a game of Go."""
+    if not table.scoring:
+        return None
+    count = table.scoring.ending + "; no stone is dead" * (not table.scoring.dead)
+    return f"Both have passed: accept, resume, or pick a stone to mark it dead or alive.\n{count}."
 
 
 def result(table: Table) -> str | None:
