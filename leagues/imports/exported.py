@@ -1,4 +1,4 @@
-"""Games that Arena exported, read back. Those of version 0.1 lack the run's settings."""
+"""Games that Arena exported, read back. Those of earlier versions lack the run's settings."""
 
 import functools
 import json

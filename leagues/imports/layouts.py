@@ -19,7 +19,8 @@ _PLAYERS = (
 )  # fmt: skip
 """These join a side in a header, as in home_team or player1."""
 _SCORES = "score", "goals", "points", "pts", "runs", "return", "result", "winner"
-_RESULTS, _LONE_SCORES = ("result", "outcome", "winner", "ftr"), ("score", "points", "return0")
+WINNERS = "winner", "choice", "vote"
+_RESULTS, _LONE_SCORES = ("result", "outcome", *WINNERS, "ftr"), ("score", "points", "return0")
 DRAW_FLAGS = "draw", "tie", "isdraw", "istie"
 _ALSO = {"": {"for", "my", "own"}, "opponent": {"opp", "against"}}
 _NEXT_SIDE = {"1": "2", "2": "3", "b": "c"}

@@ -5,12 +5,13 @@ A cell is read in the light of its whole column: 0 is a loss beside 0.5, but a d
 
 import math
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from arena.games.batch import Ints
-from arena.leagues.imports.layouts import COLOURS, DRAW_FLAGS, WINNER_FIRST, Layout
+from arena.leagues.imports.layouts import COLOURS, DRAW_FLAGS, WINNER_FIRST, WINNERS, Layout
 from arena.leagues.imports.notation import (
     MISSING,
     UNFINISHED,
@@ -108,14 +109,16 @@ def _named_or_written(cells: Cells, column: dict[int, str], layout: Layout) -> F
 
 
 def _is_winner_column(layout: Layout) -> bool:
-    return layout.head(layout.result[0]) == "winner"
+    return layout.head(layout.result[0]) in WINNERS
 
 
 def _written(column: dict[int, str], layout: Layout) -> dict[int, float]:
     """By a side's name, or else from the first player's view."""
     sides = _side_names(column, layout)
     numbers = {value for text in column.values() if not math.isnan(value := number(text))}
-    scale = {} if "2" in sides else _SCALES[-1 in numbers]
+    # Where the other cells name the winner's side, as B+R or 2 does, 0 is neither.
+    is_by_side = "2" in sides or any(go_score(text) != UNKNOWN for text in column.values())
+    scale: Mapping[float, float] = {0: 0.5} if is_by_side else _SCALES[-1 in numbers]
     is_chess = set(layout.sides or ()) == set(COLOURS) or any(
         chess_score(text) == 0.5 for text in column.values()
     )
