@@ -24,7 +24,7 @@ def page(results: Results) -> Group:
     if 2 < len(results.standings) <= _CROSS_TABLE_ENTRANTS:
         parts += ["", cross_table(results)]
     if results.bracket:
-        parts += ["", bracket(results.bracket)]
+        parts += ["", bracket(results.bracket, results.order != "elo")]
     if results.equilibria and results.cycle:
         parts += ["", equilibria(results, results.equilibria)]
     parts += ["", *match_lines(results)]
@@ -108,10 +108,12 @@ def match_lines(results: Results) -> list[Text]:
     return [Text(line) for line in results.match.lines()] if results.match else []
 
 
-def bracket(ties: list[Tie]) -> Table:
+def bracket(ties: list[Tie], by_return: bool) -> Table:
     grid = table("Stage", "Winner", "Score", "Against", left=(1, 3))
     for tie in ties[-_LISTED:]:
-        score = f"{tie.score:.1%}" if tie.score > 0.5 else "tie-break"
+        score = (
+            "tie-break" if tie.score <= 0.5 else "by return" if by_return else f"{tie.score:.1%}"
+        )
         grid.add_row("Final" if tie is ties[-1] else str(tie.stage), tie.winner, score, tie.loser)
     return grid
 

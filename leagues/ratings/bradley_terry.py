@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse, special
 
 from arena.leagues.ratings.comparisons import Comparisons, Floats
+from arena.leagues.ratings.selection import is_even, widened
 
 ELO = 400 / math.log(10)
 """Points for one unit of log-odds."""
@@ -53,15 +54,20 @@ def fit(
     information = model.information(model.curvature(strengths))
     bread[np.ix_(free, free)] = np.linalg.inv(information[np.ix_(free, free)])
     bread, ratings = bread[:entrants], strengths[:entrants]
+    pull = PRIOR_DRAWS * (special.expit(ratings - strengths[model.average]) - 0.5)
+    covariance = bread[:, :entrants]
     if not anchors:
         bread, ratings = bread - bread.mean(axis=0), ratings - ratings.mean()
-    meat, samples = model.scatter(strengths)
-    errors = np.sqrt(((bread @ meat) * bread).sum(axis=1).clip(0))
+        covariance = bread[:, :entrants] - bread[:, :entrants].mean(axis=1, keepdims=True)
+    (meat, samples), table = model.scatter(strengths), model.cross_table()
+    variances = ((bread @ meat) * bread).sum(axis=1).clip(0)
+    if not is_even(table[1]):
+        variances = widened(variances, ratings, covariance, covariance @ pull)
     elo = ratings * ELO + offset
     elo[list(anchors)] = list(anchors.values())
     advantages = strengths[model.average + 1 :] * ELO
-    margins = special.stdtrit(samples + 4, 0.975) * errors * ELO
-    return Fit(elo, margins, advantages - advantages.mean(), *model.cross_table())
+    margins = special.stdtrit(samples + 4, 0.975) * np.sqrt(variances) * ELO
+    return Fit(elo, margins, advantages - advantages.mean(), *table)
 
 
 class _Model:

@@ -14,6 +14,7 @@ from scipy import sparse, special
 
 from arena.games.batch import Ints
 from arena.leagues.ratings.comparisons import Floats, Sides
+from arena.leagues.ratings.selection import is_even, widened
 
 
 class Fit(NamedTuple):
@@ -116,9 +117,15 @@ def fit(blocks: Sequence[tuple[Ints, Sides]], rounds: Ints, distinct: Ints) -> F
     variances = ((slope @ scatter) * slope).sum(axis=1)
 
     # Fitting hides some of the scatter: an entrant's own mean does, and so do its opponents'.
-    hidden = 2 * (count - 1) / max(1, games) * (sides > 1)
-    kept = np.minimum((distinct - 1) / rounds.clip(1), 1 - hidden if games else 1)
-    errors = np.sqrt(variances.clip(0) / kept.clip(1e-9))
+    comparisons = games * information.trace() / max(1, active.sum())
+    hidden = (count - 1) / comparisons if comparisons else 0
+    kept = np.minimum((distinct - 1) / rounds.clip(1), 1 - hidden)
+    variances = variances.clip(0) / np.where(kept > 0, kept, np.inf)
+    judged = np.flatnonzero(active)
+    if not is_even(together[cells := np.ix_(judged, judged)]):
+        covariance = (designs[0] @ inverses[0] @ designs[0].T)[cells]
+        variances[judged] = widened(variances[judged], earned[judged], covariance)
+    errors = np.sqrt(variances)
     is_linked = (information.diagonal() > 1e-9) | (not information.any()) | (sides == 1)
     is_known = is_linked & (kept > 0) & (errors > 1e-9 * np.abs(means).max(initial=1))
     margins = np.where(is_known, special.stdtrit(distinct - 1, 0.975) * errors, np.nan)

@@ -74,7 +74,7 @@ def _likeliest(seen: Floats, elo: float, model: str, size: float, is_mixed: Any)
     if model == "logistic":
         return _balanced(seen, scores - _expected(elo) + 0 * seen)
     if model == "bayesian":
-        # Without both wins and losses, the draws' Elo would be infinite. Take that of a level match.
+        # Without both wins and losses, the draws' Elo would be infinite; take a level match's.
         losses, wins = np.where(is_mixed, [seen[:, :1], seen[:, 2:]], (1 - seen[:, 1:2]) / 2)
         draw_elo = 200 * np.log10((1 - wins) * (1 - losses) / (wins * losses))
         return _balanced(

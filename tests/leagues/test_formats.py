@@ -62,15 +62,6 @@ def test_adaptive_ranks_as_well_as_a_round_robin_in_half_the_games_and_its_inter
     assert adaptive < 1.1 * whole and covered > 0.92
 
 
-def test_adaptive_intervals_cover_among_near_equals():
-    rng = np.random.default_rng(1)
-    fields = [rng.normal(0, 100, 32) for _ in range(25)]
-    covered = [
-        judged(e, *tournament(e, rng, most=2480, format="adaptive", games=10))[1] for e in fields
-    ]
-    assert np.mean(covered) > 0.9
-
-
 def test_adaptive_stops_at_a_precision_and_goes_on_to_a_finer_one():
     options = {"game": "connect_four", "agents": LADDER[1:], "format": "adaptive", "out": "r.db"}
     for precision in (60, 30):

@@ -86,6 +86,20 @@ def test_extreme_results_give_finite_figures(model, elo):
     assert matched([144, 3, 1, 0, 0]).elo == pytest.approx(400 * math.log10(1.25 / 146.75))
 
 
+@pytest.mark.parametrize("counts", [[0, 30, 970], [0, 0, 400], [0, 700, 300]])
+def test_bayeselo_decides_without_a_loss_or_without_a_win(counts):
+    assert matched(counts, Sprt(0, 10), "bayesian").decision == "H1"
+    assert matched(counts[::-1], Sprt(0, 10), "bayesian").decision == "H0"
+
+
+@pytest.mark.parametrize(
+    ("counts", "los"), [([0, 0, 0, 0, 2], 75), ([0, 0, 0, 1, 2], 87.5), ([4, 0, 0, 0, 0], 6.25)]
+)
+def test_a_few_rounds_show_no_more_than_as_many_tosses_of_a_coin(counts, los):
+    found = matched(counts)
+    assert found.los == los and found.error >= abs(found.elo)
+
+
 @pytest.mark.parametrize("model", ["normalized", "logistic"])
 def test_error_rates_keep_to_alpha_and_beta(model):
     false_alarms, misses = sprt_errors(Sprt(0, 60, 0.05, 0.15), model, runs=600)

@@ -1,0 +1,107 @@
+"""What a results file keeps, and refuses, when it is started or extended."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import arena
+from harness import ROOT, stored
+
+BOTS = """
+import json
+from pathlib import Path
+
+from safetensors.numpy import load_file
+
+HERE = Path(__file__).parent
+
+class Eager:
+    def __init__(self):
+        self.place = json.loads((HERE / "weights.json").read_text())
+
+    def act(self, view):
+        return view.legal_actions[self.place]
+
+class Lazy:
+    def act(self, view):
+        with open(HERE / ("weights" + ".json")) as file:
+            return view.legal_actions[json.load(file)]
+
+class Diarist(Lazy):
+    def act(self, view):
+        diary = HERE / "diary.txt"
+        diary.write_text((diary.read_text() if diary.exists() else "") + "x")
+        return super().act(view)
+
+class Native:
+    def act(self, view):
+        return view.legal_actions[len(load_file(HERE / "net.safetensors")) - 1]
+"""
+
+
+@pytest.fixture
+def bots():
+    Path("bot").mkdir()
+    Path("bot/bots.py").write_text(BOTS)
+    Path("bot/weights.json").write_text("0")
+
+
+def extended(bot, games):
+    entrants = [f"{bot},name=bot", "random"]
+    return arena.tournament("tic_tac_toe", entrants, games=games, out="r.db", workers=1)
+
+
+@pytest.mark.parametrize("bot", ["Eager", "Lazy", "Diarist"])
+def test_a_bot_with_new_weights_is_another_entrant(bots, bot):
+    extended(f"bot/bots.py:{bot}", 2)
+    shutil.move("bot", "moved")
+    assert not extended(f"moved/bots.py:{bot}", 4).notices
+    Path("moved/weights.json").write_text("-1")
+    with pytest.raises(arena.InputError, match=r"bot reads weights\.json, which has changed"):
+        extended(f"moved/bots.py:{bot}", 6)
+    assert len(stored("r.db")) == 4
+
+
+def test_so_is_one_whose_net_is_read_by_native_code(bots):
+    import numpy as np
+    from safetensors.numpy import save_file
+
+    save_file({"w": np.zeros(1)}, "bot/net.safetensors")
+    extended("bot/bots.py:Native", 2)
+    save_file({"w": np.ones(1)}, "bot/net.safetensors")
+    with pytest.raises(arena.InputError, match=r"net\.safetensors, which has changed"):
+        extended("bot/bots.py:Native", 4)
+
+
+def test_anchors_are_kept_until_others_are_given():
+    def elos(results):
+        return {row.name: row.elo for row in results.standings}
+
+    options = {"game": "tic_tac_toe", "agents": ["random", "mcts"], "out": "r.db"}
+    arena.tournament(**options, games=4, anchors={"random": 1000})
+    for results in (
+        arena.tournament(**options, games=8),
+        arena.resume("r.db"),
+        arena.ratings("r.db"),
+    ):
+        assert elos(results)["random"] == 1000
+    assert "<b>1000</b>" in arena.report("r.db").read_text()
+    assert elos(arena.ratings("r.db", anchors={"mcts": 5}))["mcts"] == 5
+    assert arena.tournament(**options, anchors={"mcts": 0}).anchors == {"mcts": 0}
+    assert elos(arena.resume("r.db"))["random"] < 0
+
+
+@pytest.mark.parametrize("name", ["x.pgn", "x.CSV", "x.html"])
+def test_results_are_not_stored_under_the_name_of_another_kind_of_file(name):
+    with pytest.raises(arena.InputError, match=r"--out x\.db"):
+        arena.tournament("tic_tac_toe", ["random"] * 2, out=name)
+    assert not list(Path().iterdir())
+
+
+def test_a_file_of_version_1_is_read_untouched_and_upgraded_when_extended():
+    path = Path(shutil.copy(ROOT / "tests/formats/1/results.db", "r.db"))
+    before, games = path.read_bytes(), stored(path)
+    assert arena.ratings(path).games == 4 and path.read_bytes() == before
+    arena.tournament("connect_four", ["random", "alphabeta:depth=1"], games=6, out=path)
+    assert stored(path)[:4] == games and len(stored(path)) == 6 and path.read_bytes()[63] == 2
