@@ -1,5 +1,6 @@
 """The `ismcts` and `pimc` agents: settings and worlds for the searches in `information`."""
 
+import copy
 import math
 import time
 from dataclasses import dataclass
@@ -108,21 +109,24 @@ class _WorldPlayer(TreePlayer):
         self.policy = Policy(float(agent.c), False, False, agent.room(game))
         self.worlds = States(game, max(self.width, _POOL))
 
-    def lay_table(self, views: Views) -> information.Table:
-        """Fill `worlds` from what each seat knows."""
-        pool = 1
+    def lay_table(self, views: Views) -> tuple[information.Table, Views]:
+        """Fill `worlds` from what each seat knows, and give the views with the time then left."""
+        pool, start = 1, time.perf_counter()
         if belief.samples_itself(self.game):
             views.conceal_into(self.worlds)
         elif len(views.slots):
-            pool = self._rebuild(views)
-        return information.Table(views.slots, views.seats, pool)
+            seconds = views.limits.shortened(self.agent.seconds)
+            pool = self._rebuild(views, start + (seconds or math.inf) / 4)
+            if seconds:
+                views, left = copy.copy(views), max(1e-6, start + seconds - time.perf_counter())
+                views.limits = views.limits._replace(seconds=left)
+        return information.Table(views.slots, views.seats, pool), views
 
-    def _rebuild(self, views: Views) -> int:
+    def _rebuild(self, views: Views, deadline: float) -> int:
         known = views.belief(0)
         assert known.moments
         rng = self.rngs[known.seat : known.seat + 1].data
         builder, pool = Reconstruction(self.game, known.seat, known.moments, rng), 0
-        deadline = time.perf_counter() + (views.limits.shortened(None) or math.inf) / 4
         try:
             while pool < _POOL and builder.spent < _POOL_MOVES:
                 self.worlds[pool] = builder.world()
@@ -144,7 +148,7 @@ class _IsmctsPlayer(_WorldPlayer):
         self.rules = agent.rules(game, 1)
 
     def act(self, views: Views) -> Decisions:
-        table, slots, roots = self.lay_table(views), views.slots, self.roots
+        (table, views), slots, roots = self.lay_table(views), views.slots, self.roots
         roots.simulations[slots] = 0
         work = self.rngs, self.tree, roots, self.path, self.policy, self._observers
         for amount in self.agent.slices(views):
@@ -160,7 +164,8 @@ class _PimcPlayer(_WorldPlayer):
         self._worlds = -(-agent.simulations // self._each) if agent.simulations else None
 
     def act(self, views: Views) -> Decisions:
-        table, votes = self.lay_table(views), np.zeros((len(views.slots), self.game.actions, 2))
+        table, views = self.lay_table(views)
+        votes = np.zeros((len(views.slots), self.game.actions, 2))
         work = self.rngs, self.tree, self.roots, self.path, self.policy, votes
         for amount in views.slices(self._worlds, self.agent.seconds, max(1, 2000 // self._each)):
             information.pimc(self.game, self.worlds, table, *work, amount, self._each)

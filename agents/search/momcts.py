@@ -16,7 +16,7 @@ from arena.games.batch import Batch, Ints
 from arena.games.errors import InputError
 from arena.games.game import Buffer, Game
 from arena.games.jit.kernel import Kernel, Slots
-from arena.games.rng import Rng, below, streams
+from arena.games.rng import Rng, below, mix, streams
 from arena.games.specs import Option, numbers
 
 _DIRECTIONS, _ARCHIVE = 32, 1000
@@ -134,13 +134,30 @@ class _MomctsPlayer(TreePlayer):
         return self._points[int(np.lexsort(((gaps**2).sum(1), (gaps.clip(0) ** 2).sum(1)))[0])]
 
 
+def _observations_suffice(batch: Batch, slots: Ints, actions: Ints) -> bool:
+    """Step, and tell whether games that look alike fared alike, as pruning assumes."""
+    causes, before = mix(batch.view_keys(slots), actions), batch.objectives(slots)[:, 0]
+    batch.step(slots, actions)
+    is_live, views = batch.log.seat[slots] >= 0, np.zeros(len(slots), np.int64)
+    views[is_live] = batch.view_keys(slots[is_live])
+    rewards = batch.objectives(slots)[:, 0] - before
+    _, firsts, alike = np.unique(causes, return_index=True, return_inverse=True)
+    return np.array_equal(views, views[firsts][alike]) and np.allclose(
+        rewards, rewards[firsts][alike]
+    )
+
+
 def _new_front(game: Game[Any], nodes: int, prunes: bool) -> Front:
     """Random games give the objectives' scales, and a point below them to measure volume from."""
     slots, count = np.arange(_PILOT_GAMES if game.compiled else 8), game.objectives
     batch, rngs = Batch(game, len(slots)), streams(np.arange(len(slots) * game.seats))
     batch.reset(slots, slots)
     while len(waiting := batch.waiting()):
-        batch.step(waiting, batch.random_actions(waiting, rngs))
+        actions = batch.random_actions(waiting, rngs)
+        if prunes:
+            prunes = _observations_suffice(batch, waiting, actions)
+        else:
+            batch.step(waiting, actions)
     seen = batch.objectives(slots)[:, 0]
     spans = np.where(np.ptp(seen, axis=0) > 0, np.ptp(seen, axis=0), 1.0)
     directions = np.abs(np.random.default_rng(0).normal(size=(_DIRECTIONS, count))) + 1e-3

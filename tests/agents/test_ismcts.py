@@ -1,12 +1,15 @@
 import itertools
+import time
 
 import numpy as np
 import pytest
 
 import arena
+from arena.agents import budget
 from arena.agents.agent import Views
 from arena.agents.search.ismcts import Ismcts, Pimc, best_form
 from arena.games.batch import Batch
+from arena.games.reconstruction import Reconstruction
 from harness import after, decide, interpreted, load_game, toy
 
 FORMS = ["single", "partial", "multiple", "private"]
@@ -107,3 +110,19 @@ def test_it_plays_openspiels_sequential_hidden_games(name):
 def test_rebuilt_worlds_are_good_enough_to_win():
     match = arena.tournament("openspiel/phantom_ttt", ["ismcts:sims=100", "random"], games=60).match
     assert match.elo > match.error
+
+
+@pytest.mark.parametrize("search", [Ismcts, Pimc])
+def test_rebuilding_worlds_counts_against_the_time_for_a_move(search, monkeypatch):
+    clock, world = itertools.count(), Reconstruction.world
+
+    def slowly(builder):
+        built.append(list(itertools.islice(clock, 100)))
+        return world(builder)
+
+    position, built, left = arena.Position(load_game("openspiel/phantom_ttt")), [], []
+    monkeypatch.setattr(Reconstruction, "world", slowly)
+    monkeypatch.setattr(time, "perf_counter", lambda: next(clock) / 1000)
+    monkeypatch.setattr(budget, "slices", lambda work, seconds, first: left.append(seconds) or [9])
+    decide(search(seconds=0.6), [position])
+    assert len(built) == 2 and left == [pytest.approx(0.4, abs=0.01)]

@@ -126,3 +126,42 @@ def test_the_command_prints_and_plots_the_front():
     found = json.loads(run(*line, "--json").stdout)
     assert found["front"][-1] == [124, -19] and found["lines"][0] == "down down"
     assert "treasure |" in (shown := run(*line).stdout) and "down*2" in shown
+
+
+FORGETFUL = """
+from types import SimpleNamespace
+
+import arena
+
+class Toll(arena.Game):
+    '''Paying at the first step doubles the prize at the third, and no observation shows it.'''
+    seats, actions, objectives, observation_shape, return_range = 1, 2, 2, (1,), (-1, 20)
+
+    def start(self):
+        return SimpleNamespace(steps=0, paid=0)
+
+    def player(self, state):
+        return arena.OVER if state.steps == 3 else 0
+
+    def allows(self, state, action):
+        return True
+
+    def apply(self, state, action):
+        state.paid, state.steps = state.paid if state.steps else action, state.steps + 1
+
+    def objective(self, state, seat, index):
+        return -state.paid if index else 10 * (1 + state.paid) * (state.steps == 3)
+
+    def returns(self, state, seat):
+        return self.objective(state, seat, 0) + self.objective(state, seat, 1)
+
+    def observe(self, state, seat, out):
+        out[0] = state.steps
+"""
+
+
+def test_no_point_is_pruned_away_when_observations_omit_part_of_the_state(tmp_path):
+    (tmp_path / "toll.py").write_text(FORGETFUL)
+    for seed in range(4):
+        [found] = arena.analyse("toll.py:Toll", "momcts", seed=seed)
+        assert found.front == [[10, 0], [20, -1]]
