@@ -92,7 +92,7 @@ def from_csv(rows: Iterator[tuple[int, list[str]]], path: Path) -> Iterator[Expo
         if not heads or ("player_0" in row and is_header(row)):
             heads = _heads(row)
             seats = range(sum(f"player_{seat}" in heads for seat in range(len(heads))))
-        elif "".join(row).strip():
+        elif any(map(str.strip, row)):
             yield checked(functools.partial(_fields, heads, row, seats), path, None, line)
 
 
@@ -110,6 +110,6 @@ def _fields(heads: list[str], row: list[str], seats: range) -> dict[str, Any]:
         "moves": active(cells["moves"]).split(),
         "start": active(cells.get("start", "")),
         "objectives": active(cells.get("objectives", "")).split(),
-        "later_forfeits": json.loads(cells.get("later_forfeits") or "[]"),
+        "later_forfeits": json.loads(later) if (later := cells.get("later_forfeits")) else [],
         "settings": cells["settings"] if "settings" in heads else "",
     }

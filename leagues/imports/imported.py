@@ -106,7 +106,7 @@ def fingerprints(
     _, firsts, lines = np.unique(moves, return_index=True, return_inverse=True)
 
     def agree(values: Floats | Ints) -> Flags:
-        return np.bincount(lines, values != values[firsts][lines], len(firsts))[lines] == 0
+        return ~np.isin(lines, lines[values != values[firsts][lines]])
 
     is_whole = (plies >= _FEWEST_PLIES) | (is_mate & agree(mix(*players.T)))
     return np.where(is_whole & agree(scores), mix(moves), 0)

@@ -1,5 +1,6 @@
 """How people write a result."""
 
+import functools
 import math
 import re
 import unicodedata
@@ -34,6 +35,7 @@ def bare(text: str) -> str:
     return re.sub(r"[\W_]", "", text.casefold())
 
 
+@functools.lru_cache(1024)
 def number(text: str) -> float:
     """Or NaN. A comma may be the decimal mark."""
     try:

@@ -152,7 +152,9 @@ def _unescaped(text: str) -> str:
 
 def _exported(game: str, score: float) -> dict[str, Any]:
     tags, moves = _tags(game), re.sub(r"\{[^}]*\}", " ", _TAG.sub("", game))
+    forfeit = re.search(r"wins by (forfeit: .*)\}", " ".join(game.split()))
     return {
+        **({"reason": forfeit[1], "forfeit": int(score > 0.5)} if forfeit else {}),
         "players": [tags["White"], tags["Black"]],
         "returns": [2 * score - 1, 1 - 2 * score],
         "round": int(tags["Round"]) - 1,

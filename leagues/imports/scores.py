@@ -5,7 +5,6 @@ A cell is read in the light of its whole column: 0 is a loss beside 0.5, but a d
 
 import math
 import re
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +24,7 @@ from arena.leagues.imports.notation import (
 )
 from arena.leagues.ratings.comparisons import Floats
 
-_SCALES = {1: 1.0, 0.5: 0.5, 0: 0.0}, {1: 1.0, 0: 0.5, -1: 0.0}
+_SCALES = {1.0: 1.0, 0.5: 0.5, 0.0: 0.0}, {1.0: 1.0, 0.0: 0.5, -1.0: 0.0}
 _ODD_SHARE = 0.05
 """Of rows whose results are not understood. More are no slips, and skipping them would bias."""
 
@@ -118,7 +117,7 @@ def _written(column: dict[int, str], layout: Layout) -> dict[int, float]:
     numbers = {value for text in column.values() if not math.isnan(value := number(text))}
     # Where the other cells name the winner's side, as B+R or 2 does, 0 is neither.
     is_by_side = "2" in sides or any(go_score(text) != UNKNOWN for text in column.values())
-    scale: Mapping[float, float] = {0: 0.5} if is_by_side else _SCALES[-1 in numbers]
+    scale = {0.0: 0.5} if is_by_side else _SCALES[-1 in numbers]
     is_chess = set(layout.sides or ()) == set(COLOURS) or any(
         chess_score(text) == 0.5 for text in column.values()
     )

@@ -172,7 +172,7 @@ class _Table:
         places: dict[str, int] = defaultdict(itertools.count(2).__next__, {"": 0, _OVERFULL: 1})
         picked = (pick(row if len(row) == width else _fitted(row, width, layout)) for row in rows)
         found = np.fromiter(
-            map(places.__getitem__, itertools.chain.from_iterable(picked)), np.int32
+            map(places.__getitem__, itertools.chain.from_iterable(picked)), np.int64
         )
         table = found.reshape(-1, len(columns))
         is_blank = np.array([not text.strip() for text in places])[table]

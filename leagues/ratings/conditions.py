@@ -18,14 +18,13 @@ def differences(sources: Sequence[Source]) -> list[str]:
             for value in sorted(values):
                 files.setdefault(name, {}).setdefault(value, str(source.path))
     told = []
-    for name, values in files.items():
-        is_one_file = len(set(values.values())) == 1
-        listed = [value if is_one_file else f"{value} in {path}" for value, path in values.items()]
+    for name, paths in files.items():
+        is_one_file = len(set(paths.values())) == 1
+        listed = [value if is_one_file else f"{value} in {path}" for value, path in paths.items()]
         if listed[1:]:
             told.append(f"{name} {', '.join(listed[:_LISTED])}{', ...' * bool(listed[_LISTED:])}")
-    return [
-        f"The games' conditions differ, yet they are rated together: {'; '.join(told)}."
-    ] * bool(told)
+    notice = f"The games' conditions differ, yet they are rated together: {'; '.join(told)}."
+    return [notice] if told else []
 
 
 def _stored(settings: Settings | None) -> dict[str, set[str]]:
@@ -34,13 +33,10 @@ def _stored(settings: Settings | None) -> dict[str, set[str]]:
     book = settings.book_hash and f"from the book {settings.book_hash[:8]}"
     values = {
         "clock": settings.tc,
-        "margin": settings.margin,
-        "timeout": settings.timeout < LONGEST and settings.timeout,
+        "margin": f"{settings.margin:g}",
+        "timeout": settings.timeout < LONGEST and f"{settings.timeout:g}",
         "openings": book or (settings.openings and f"of {settings.openings} random plies"),
         "adjudication of losses": ",".join(map(str, settings.resign or ())),
         "adjudication of draws": ",".join(map(str, settings.draw or ())),
     }
-    return {
-        name: {f"{value:g}" if value and not isinstance(value, str) else value or "none"}
-        for name, value in values.items()
-    }
+    return {name: {str(value or "none")} for name, value in values.items()}

@@ -168,7 +168,7 @@ def _fits(source: Source, first: Source) -> bool:
 
 def _copies(sources: Sequence[Source], parts: Sequence[Outcomes]) -> list[Flags]:
     """For Arena's own games, which come first: those that repeat an earlier one's very record."""
-    own = [(s, part) for s, part in zip(sources, parts, strict=True) if s.moves is not None]
+    own = [(s, part) for s, part in zip(sources, parts, strict=True) if not s.imported]
     if not own:
         return []
     games = [mix(s.moves, *p.players.T, *(p.returns + 0.0).view(np.int64).T) for s, p in own]

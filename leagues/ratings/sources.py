@@ -24,6 +24,10 @@ from arena.leagues.store import Settings, Store, StoredEntrant
 Incidents = Counter[tuple[str | None, str]]
 
 
+def _none() -> Ints:
+    return np.zeros(0, np.int64)
+
+
 @dataclass(frozen=True)
 class Source:
     """Games from one file."""
@@ -35,9 +39,9 @@ class Source:
     outcomes: Outcomes
     """Its players are places in `names`."""
     settings: Settings | None = None
-    moves: Ints | None = None
+    moves: Ints = field(default_factory=_none)
     """Hashes, for Arena's own games. They tell a game that stands in two files."""
-    rounds: Ints | None = None
+    rounds: Ints = field(default_factory=_none)
     """They serve for that where an export lacks the seeds."""
     has_seeds: bool = True
     incidents: Callable[[Flags], Incidents] = lambda _: Counter()
@@ -67,7 +71,7 @@ def from_store(path: Path, is_beside_exports: bool) -> Source:
     """Exports have moves in notation, so beside them the stored games are hashed by that too."""
     with Store(path) as store:
         settings, (ids, outcomes), entrants = store.settings(), store.outcomes(), store.entrants()
-        moves, rounds, found = outcomes.fingerprint, None, vectors(store)
+        moves, rounds, found = outcomes.fingerprint, _none(), vectors(store)
         files = store.files()
         if is_beside_exports and len(ids):
             games = (Exported.of(vars(game), settings) for game in store.games())
@@ -144,7 +148,7 @@ def from_import(found: Imported, path: Path, kind: str, number: int, is_seated: 
         else np.where(found.fingerprints, found.fingerprints, seeds)
     )
     outcomes = Outcomes(
-        np.full(count, 0 if is_seated else UNSEATED), seeds, found.players,
+        np.full(count, 0 if is_seated else UNSEATED), seeds, found.players.astype(np.int32),
         np.stack([returns, -returns], axis=1), np.zeros((count, 2), bool), prints,
     )  # fmt: skip
     return Source(path, kind, found.names, outcomes, imported=found)

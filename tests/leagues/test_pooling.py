@@ -114,12 +114,12 @@ def test_an_export_that_a_spreadsheet_saved_still_counts_once():
     [("leduc_poker", "r.jsonl"), ("hearts", "r.jsonl"), ("chess", "r.pgn"), ("go:size=5", "r.sgf")],
 )
 def test_an_export_without_settings_is_rated_by_what_its_games_show(game, file):
-    play("r.db", game, games=12)
+    games = play("r.db", game, [*TWO, CRASH], games=6).games
     arena.export("r.db", out=file)
     added = r', "settings": .*(?=\}$)|^\[Arena .*\n|XA\[(?:\\.|[^\]])*\]'
     text, count = re.subn(added, "", Path(file).read_text("utf-8"), flags=re.M)
     Path(file).write_text(text, "utf-8")
-    assert count == 12 and figures(file)["standings"] == figures("r.db")["standings"]
+    assert count == games and figures(file)["standings"] == figures("r.db")["standings"]
     assert figures(file, "r.db") == figures("r.db")
 
 
