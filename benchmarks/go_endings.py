@@ -29,10 +29,8 @@ def main(command: str, games: str = "200", size: str = "7") -> None:
     rules, engine = arena.load_game(spec), f"gtp:cmd={command},name=engine,startup=120"
     with tempfile.TemporaryDirectory() as folder:
         for seed, search in enumerate(SEARCHES):
-            out, share = (
-                Path(folder, f"{seed}.db"),
-                len(range(seed, int(games) // 2, len(SEARCHES))),
-            )
+            share = len(range(seed, int(games) // 2, len(SEARCHES)))
+            out = Path(folder, f"{seed}.db")
             arena.tournament(
                 spec, [engine, search], games=2 * share, seed=seed, workers=1, timeout=120, out=out
             )

@@ -147,7 +147,6 @@ class Referee:
                 if len(own := waiting[turn := movers == number]):
                     play.seconds[own, seats[turn]] += self._ask(play, player, own) / len(own)
             self._stand_in_for(play)
-        self.opened |= {(n, file) for n, player in play.players.items() for file in player.opened()}
         return self.finish(play)
 
     def begin(self, fixtures: Fixtures, openings: Sequence[Opening] = ()) -> Play:
@@ -204,6 +203,7 @@ class Referee:
     def finish(self, play: Play, dead: Points | None = None) -> Records:
         """`dead` are the stones that people have agreed on."""
         game, log, count = self._game, self.batch.log, len(play.fixtures.id)
+        self.opened |= {(n, file) for n, player in play.players.items() for file in player.opened()}
         slots = np.arange(count)
         returns, forfeit = log.returns[slots], np.full(count, NOBODY, np.int8)
         reasons = np.array([FINISHED, PLY_LIMIT], object)[log.truncated[slots].astype(int)]

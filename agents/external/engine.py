@@ -166,10 +166,9 @@ class _EnginePlayer(RemotePlayer):
 
     def dead_stones(self, views: Views) -> frozenset[int] | None:
         assert isinstance(self.game, Go)
-        patience = views.timeout + self._engine.program.startup
         try:
             self.prepare(views)
-            named = self.ask(Count(views.history(views.slots[0])), patience)
+            named = self.ask(Count(views.history(views.slots[0])), self._engine.program.startup)
         except ForfeitError:  # It has made all its moves, so it loses only its say.
             return None
         return None if named is None else counting.points_of(self.game, named)

@@ -9,15 +9,15 @@ from typing import Any, TypeAlias
 
 from arena.games.board import diagram
 from arena.games.board.go import COLUMNS, Go, Goban
-from arena.games.board.life_and_death import forecast
+from arena.games.board.life_and_death import SAFE, forecast
 from arena.games.game import Game
 
 Points: TypeAlias = frozenset[int]
 """Of the board, numbered as the actions that play on them."""
 
 _DEAD = "; dead: "
-_BENEFIT = 0.3
-"""Of the doubt: by this share of the playouts, a side's word moves the bar for a dead chain."""
+_BENEFIT = 0.5 - SAFE
+"""Of the doubt: by this share of the playouts, one side's word moves the bar for a dead chain."""
 
 
 def chains(game: Go, state: Goban) -> dict[Points, int]:

@@ -1,17 +1,19 @@
 """Keeps a table's games in a results file, which may also hold a tournament's."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from arena.agents.agent import Opened
 from arena.agents.registry import Entrant
 from arena.games.errors import InputError
 from arena.games.game import Game
 from arena.games.registry import GameSource
 from arena.games.rng import digest, mix
+from arena.leagues import bot_files
 from arena.leagues.plan import enrol, new_settings, verify_tournament
 from arena.leagues.records import Fixtures, Records
 from arena.leagues.request import Request
@@ -57,7 +59,6 @@ class Scorebook:
         if path.exists():
             with Store(path) as store:
                 self._read(store)
-        enrol(self._stored, entrants)
 
     def next_seed(self, tries: int) -> int:
         """Entrants that play apart are compared seed by seed, so they take the file's seeds."""
@@ -72,7 +73,14 @@ class Scorebook:
             store.adjourn(self._key, game._asdict())
         self.adjourned = game
 
-    def add(self, seating: Sequence[Entrant], seed: int, records: Records) -> None:
+    def add(
+        self,
+        seating: Sequence[Entrant],
+        seed: int,
+        records: Records,
+        opened: Collection[tuple[str, Opened]],
+    ) -> None:
+        """`opened` are the files that entrants have used, with their names."""
         players = self._teams(seating)
         self._stored = enrol(self._stored, self._entrants)
         names = [entrant.name for entrant in self._stored]
@@ -80,6 +88,8 @@ class Scorebook:
         numbers = [[entrant.name for entrant in self._stored].index(p.name) for p in players]
         with Store(self.path, create=True) as store:
             store.begin(self._settings, self._stored)
+            files = [(names.index(name), file) for name, file in opened]
+            bot_files.note(store, self._numbered(), files)
             id_, pairing, round_, seeds = np.array(
                 [[store.last_id() + 1], [self._pairing], [self.round], [seed]]
             )
@@ -91,6 +101,11 @@ class Scorebook:
     def _pairing(self) -> int:
         """Unlike any of a tournament, whose rounds these games must not be taken for."""
         return digest(self._key.encode())
+
+    def _numbered(self) -> dict[int, Entrant]:
+        """The entrants by their numbers in the file, which refuses one that has changed."""
+        names = [entrant.name for entrant in enrol(self._stored, self._entrants)]
+        return {names.index(entrant.name): entrant for entrant in self._entrants}
 
     def _read(self, store: Store) -> None:
         if store.is_blank():
@@ -106,6 +121,7 @@ class Scorebook:
                         f"{self.path} has {name} {was}, not {now}; choose another --out"
                     )
             self._settings, self._stored = old, store.entrants()
+            bot_files.verify(store, self._numbered())
             self.round = store.count(self._pairing)
         if fields := store.adjourned(self._key):
             self.adjourned = Adjourned(**fields)

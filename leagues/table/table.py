@@ -283,7 +283,8 @@ class Table:
         self._is_unkept = not self.result and bool(self.is_begun or self.book.adjourned)
         is_due = not self.game.tempo or time.monotonic() > self._kept + _KEEP_SECONDS
         if self.result:
-            self.book.add(self.seating, self._seed, self.result)
+            opened = [(self._entrants[n].name, file) for n, file in self._referee.opened]
+            self.book.add(self.seating, self._seed, self.result, opened)
         elif self._is_unkept and is_due:
             self._adjourn()
 

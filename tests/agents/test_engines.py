@@ -128,6 +128,89 @@ def test_adjudication(own, other, options, plies, points):
 
 
 @pytest.mark.parametrize(
+    "aside",
+    [
+        "info depth 9 score cp -900 upperbound pv a2a3",
+        "info depth 9 score mate -3\tlowerbound",
+        "info depth 9 multipv 2 score cp -900",
+        "info depth 9 string score cp -900",
+    ],
+)
+def test_only_an_exact_score_of_the_best_move_counts(aside):
+    Path("chatter").write_text(f"info depth 8 score cp 5\n{aside}")
+    match("uci", "chatty", opponent=fake("uci", "score 0", "2"), resign="600,1", draw="10,2,0")
+    for game in stored("r.db"):
+        assert game.returns == [0, 0]
+        assert {note.score for note in game.notes if note.score is not None} == {0, 5}
+
+
+@pytest.mark.parametrize(
+    ("game", "book", "plies"),
+    [
+        ("chess", "e4 e5 Nf3 Nc6 Bc4 Bc5", 12),
+        ("chess", "r1bqk1nr/pppp1ppp/2n5/2b1p3/2B1P3/5N2/PPPP1PPP/RNBQK2R w KQkq - 4 4", 6),
+        ("chess", "r3k3/pp6/8/8/8/8/PP6/4K2R b - - 0 4", 5),
+        ("chess:fen=r3k3/pp6/8/8/8/8/PP6/4K2R w - - 0 5", "a3", 4),
+    ],
+)
+def test_a_draw_is_adjudicated_by_the_number_of_the_move(game, book, plies):
+    Path("book").write_text(book)
+    agents = [fake("uci", "score 0"), fake("uci", "score 1", "2")]
+    arena.tournament(game, agents, games=2, openings="book", draw="10,1,6", out="r.db", workers=1)
+    assert {(len(one.moves), one.reason) for one in stored("r.db")} == {(plies, "adjudication")}
+
+
+def test_a_flag_only_draws_against_a_bare_king():
+    Path("book").write_text("7k/8/8/8/8/8/PP6/KR6 w - - 0 1")
+    match("uci", "hang", openings="book", tc="1")
+    by_seat = {game.players.index("fake"): game for game in stored("r.db")}
+    assert (by_seat[0].returns, by_seat[0].forfeit) == ([0, 0], None)
+    assert (by_seat[1].returns, by_seat[1].forfeit) == ([1, -1], 1)
+    assert "out of time" in by_seat[0].reason
+    arena.export("r.db", format="pgn", out="r.pgn")
+    assert Path("r.pgn").read_text().count('[Termination "time forfeit"]') == 2
+
+
+KATAGO = {"kata-set-rules": "=", "kata-time_settings": "="}
+
+
+@pytest.mark.parametrize(
+    ("replies", "more", "tc", "lines"),
+    [
+        ({}, ",seconds=2", None, ["time_settings 0 2 1", "time_left b 2 1"]),
+        (KATAGO, ",seconds=0.1", None, ["time_settings 0 0.1 1", "time_left b 0.1 1"]),
+        (KATAGO, "", "20.5+0.25", ["kata-time_settings fischer 20.5 0.25", "time_left b 20.5 0"]),
+    ],
+)
+def test_a_go_engine_is_told_the_time_that_was_asked(replies, more, tc, lines):
+    Path("replies").write_text(json.dumps(replies))
+    match("gtp", "resign", more, tc=tc, openings=0)
+    assert set(lines) <= set(Path("heard").read_text().splitlines())
+
+
+@pytest.mark.parametrize(
+    ("replies", "seconds", "problem"),
+    [
+        ({}, 0.1, "takes only whole seconds, not seconds=0.1"),
+        ({}, 2.5, "takes only whole seconds, not seconds=2.5"),
+        ({"time_settings": "? unknown command"}, 1, "refuses time_settings"),
+    ],
+)
+def test_a_time_that_a_go_engine_cannot_be_told_is_refused(replies, seconds, problem):
+    Path("replies").write_text(json.dumps(replies))
+    with pytest.raises(arena.InputError, match=problem):
+        match("gtp", "fine", f",seconds={seconds}")
+
+
+def test_katago_is_told_our_rules():
+    Path("replies").write_text(json.dumps(KATAGO))
+    match("gtp", "resign")
+    rules = json.loads(re.findall("kata-set-rules (.*)", Path("heard").read_text())[-1])
+    ours = {"scoring": "AREA", "ko": "POSITIONAL", "suicide": False, "friendlyPassOk": False}
+    assert ours.items() <= rules.items()
+
+
+@pytest.mark.parametrize(
     ("game", "agent", "problem"),
     [
         ("chess", "uci", "needs the option cmd"),

@@ -143,3 +143,18 @@ def test_the_heuristic_wins_games_that_replay_from_the_games_own_fen():
         for move in game.moves:
             board.push_san(move)
         assert ending(board) == game.ending
+
+
+@pytest.mark.parametrize(
+    ("fen", "can_win"),
+    [
+        ("7k/8/8/8/8/8/8/KR6 w - - 0 1", [True, False]),
+        ("6nk/8/8/8/8/8/8/KQ6 w - - 0 1", [True, False]),
+        ("6nk/8/8/8/8/8/P7/K7 w - - 0 1", [True, True]),  # The pawn may hem its own king in.
+        ("7k/8/8/p1p1p1p1/P1P1P1P1/8/8/K7 w - - 0 1", [False, False]),
+        ("7k/8/8/8/8/8/1q6/K5R1 w - - 0 1", [True, False]),  # The queen must be taken.
+    ],
+)
+def test_who_could_still_mate(fen, can_win):
+    game = load_game("chess")
+    assert [game.can_win(game.set_up(fen), seat) for seat in (0, 1)] == can_win

@@ -124,3 +124,20 @@ def test_bots_and_reports_start_from_a_books_fen():
     assert not any(row.forfeits for row in results.standings)
     assert len({game.start for game in stored("r.db")}) == 2
     assert "openings from a book" in arena.report("r.db").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        (
+            "a.pgn",
+            '[Event "?"]\n\n1. Nc3 Nc6 2. Nb1 Nb8 3. Nc3 Nc6 4. Nb1 Nb8 5. d4 *',
+            "repetition",
+        ),
+        ("a.txt", "Nc3 Nc6 Nb1 Nb8 Nc3 Nc6 Nb1 Nb8 d4", "repetition"),
+        ("a.epd", "7k/8/8/8/8/8/1r6/KB6 w - - 0 1 moves a1b2 h8g8", "insufficient material"),
+    ],
+)
+def test_a_line_that_goes_on_after_the_end_is_told_how_it_ended(name, content, cause):
+    with pytest.raises(arena.InputError, match=f"after the end of the game .*{cause}"):
+        lines(name, content)

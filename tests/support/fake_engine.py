@@ -3,6 +3,7 @@
 It starts a child of its own, and notes both process ids and all that it is told in its folder.
 """
 
+import json
 import os
 import random
 import subprocess
@@ -52,16 +53,20 @@ def uci(lines):
             moves += 1
             if manner == "score":
                 say(f"info depth 7 score cp {number:.0f}")
+            if manner == "chatty":
+                say(Path("chatter").read_text())
             move = random.Random(board.fen()).choice(list(board.legal_moves))
             say(f"bestmove {(moves == 2 and misbehave()) or move}")
 
 
 def gtp(lines):
-    moves = 0
+    """The file `replies` maps further commands, which it then lists, to its answers."""
+    moves, replies = 0, json.loads(Path("replies").read_text()) if Path("replies").exists() else {}
+    replies["list_commands"] = "= " + "\n".join(replies)
     for command, *_ in lines:
         moves = 0 if command == "clear_board" else moves + (command == "genmove")
         move = (misbehave() if moves == 2 else "a1" * (moves == 1)) if command == "genmove" else ""
-        say(f"= {move or 'pass' * (command == 'genmove')}\n")
+        say(replies.get(command, f"= {move or 'pass' * (command == 'genmove')}") + "\n")
 
 
 def heard():

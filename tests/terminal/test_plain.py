@@ -160,3 +160,44 @@ def test_a_file_named_in_results_is_not_run_unasked():
     with pytest.raises(arena.InputError, match="were played with Race:goal=4"):
         arena.review("games.db", 1, game=f"{GAMES}:Race")
     assert arena.review("games.db", 1, game=game)[0].value == 1
+
+
+def test_who_resigns_hearts_sees_the_result_at_once():
+    said = play("hearts", "random", lines="resign\n")
+    assert said.count("to move:") == 1 and "human resigned. " in said
+    (game,) = stored("games.db")
+    assert (game.forfeit, game.returns[0]) == (0, 0) and min(game.returns[1:]) >= 0 < max(
+        game.returns
+    )
+
+
+@pytest.mark.parametrize("is_bot", [True, False])
+def test_an_adjourned_game_keeps_a_forfeit_or_resignation(is_bot):
+    crash = f"{BOTS}:Faulty,fault=crash,name=Bo"
+    agents = ["human", crash if is_bot else "human:name=Bo", "random", "random"]
+    with open_table("hearts", agents, out="games.db", seed=1) as table:
+        while not table.rulings:
+            if table.awaits_person:
+                table.play(None if table.mover else min(table.outlook().legal))
+            else:
+                table.step()
+    with open_table("hearts", agents, out="games.db") as table:
+        assert [ruling.loser for ruling in table.rulings] == [1]
+        while not table.result:
+            assert table.mover != 1
+            table.play(min(table.outlook().legal)) if table.awaits_person else table.step()
+    (game,) = stored("games.db")
+    assert (game.forfeit, game.returns[1], game.later_forfeits) == (1, 0, [])
+
+
+def test_a_bot_with_other_weights_is_not_taken_for_the_one_that_played():
+    Path("bot.py").write_text(
+        "class Bot:\n    def act(self, view):\n"
+        "        return view.legal_actions[int(open('weights.json').read())]\n"
+    )
+    Path("weights.json").write_text("0")
+    assert "wins" in play("tic_tac_toe", "bot.py:Bot", lines=WIN)
+    play("tic_tac_toe", "bot.py:Bot")
+    Path("weights.json").write_text("-1")
+    refused = run("play", "tic_tac_toe", "bot.py:Bot", "--out", "games.db")
+    assert refused.returncode == 2 and "weights.json, which has changed" in refused.stderr

@@ -208,3 +208,20 @@ def test_a_rematch_waits_for_the_other_person():
         assert "Hand over to Bo" in screen(app) and "Chance" not in screen(app)
 
     at_table("kuhn_poker", ["human:name=Ada", "human:name=Bo"], script)
+
+
+def test_dead_stones_are_shown_and_a_click_disputes_them():
+    async def script(pilot, app):
+        for move in [f"{column}{row}" for row in range(1, 8) for column in "EF"]:
+            await enter(pilot, move)
+        for move in ("pass", "B4", "pass", "pass"):
+            await enter(pilot, move)
+        assert "B+13.5; dead: B4" in screen(app) and "# dead" in screen(app)
+        spots = {name: spot for spot, name in app.moment.outlook.legal.items()}
+        await click(pilot, spots["B4"])
+        assert "W+15.5; no stone is dead" in screen(app)
+        await click(pilot, spots["accept"])
+        assert "wins" in screen(app)
+
+    at_table("go:size=7", ["human", "human"], script)
+    assert stored("games.db")[0].ending == "W+15.5"
