@@ -4,7 +4,6 @@ import csv
 import io
 import itertools
 import math
-import operator
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -160,26 +159,35 @@ class _Table:
             reason = f"{shown!r:.40} {reason}" if reason == _NOT_A_RESULT else reason
             skipped.append(Skipped(str(self._path), None, line, reason))
         names = [name_of(active(text)) for text in cells.texts]
-        players, scores, first = cells.players[good], scores[good], _first_seat(layout, cells)
+        players, scores, first = (
+            cells.players.take(good, axis=0),
+            scores[good],
+            _first_seat(layout, cells),
+        )
         if first and layout.sides and first != layout.sides[0]:
             players, scores = players[:, ::-1], 1 - scores
         return Imported(names, players, scores, first_seat=first, skipped=skipped)
 
     def _cells(self, rows: Iterator[list[str]], layout: Layout) -> tuple[Ints, Cells, int]:
         """The rows that are neither blank nor a header, their cells, and how many were read."""
-        columns = *layout.players, *layout.result
-        width, pick = len(layout.header) or max(columns) + 1, operator.itemgetter(*columns)
+        (first, second), results = layout.players, layout.result
+        columns, found = (first, second, *results), list[int]()
+        width = len(layout.header) or max(columns) + 1
         places: dict[str, int] = defaultdict(itertools.count(2).__next__, {"": 0, _OVERFULL: 1})
-        picked = (pick(row if len(row) == width else _fitted(row, width, layout)) for row in rows)
-        found = np.fromiter(
-            map(places.__getitem__, itertools.chain.from_iterable(picked)), np.int64
-        )
-        table = found.reshape(-1, len(columns))
-        is_blank = np.array([not text.strip() for text in places])[table]
-        heads = [places.get(head, -1) for head in pick(layout.header)] if layout.header else -1
-        kept = np.flatnonzero(~is_blank.all(axis=1) & (table != heads).any(axis=1))
+        for row in rows:
+            if len(row) != width:
+                row = _fitted(row, width, layout)
+            found += places[row[first]], places[row[second]]
+            for column in results:
+                found.append(places[row[column]])
+        table = np.fromiter(found, np.int64, len(found)).reshape(-1, len(columns))
+        table = np.asfortranarray(table)  # What follows goes by columns.
+        is_filled = np.array([bool(text.strip()) for text in places])[table]
+        heads = [places.get(layout.header[i], -1) for i in columns] if layout.header else -1
+        kept = np.flatnonzero(is_filled.any(axis=1) & (table != heads).any(axis=1))
+        games = table.take(kept, axis=0)
         people = identities([name_of(active(text)) for text in places])
-        return kept, Cells(list(places), people, table[kept, :2], table[kept, 2:]), len(table)
+        return kept, Cells(list(places), people, games[:, :2], games[:, 2:]), len(table)
 
     def _verify_quotes(self, layout: Layout, cells: Cells) -> None:
         """A cell may run over several lines, but not over other games."""
