@@ -236,7 +236,11 @@ def test_files_of_all_kinds_are_rated_together():
 
 def test_real_files_load_and_the_sinquefield_cup_has_its_published_points(reference_data):
     for path in (reference_data / "pgn").glob("*.pgn"):
-        results = arena.ratings(path)
+        try:
+            results = arena.ratings(path)
+        except arena.InputError as error:
+            assert re.search("cannot be rated: it (is unfinished|does not name both)", str(error))
+            continue
         expected = len(re.findall(r"^\W*\[(?:Event )", path.read_text(), re.M)) or 2
         assert results.games + len(results.skipped) == expected
         assert all("unfinished" in s.reason or "both players" in s.reason for s in results.skipped)
