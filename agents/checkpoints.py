@@ -16,9 +16,11 @@ import safetensors.numpy
 from arena.agents.learner import Arrays
 from arena.games.errors import InputError, RunError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 had no closing snapshots nor intervals of returns, and is read as it is."""
 SETTINGS, CHECKPOINT = "run.json", "checkpoint.safetensors"
 RATINGS, RESULTS, SNAPSHOTS, EVENTS = "ratings.json", "results.db", "snapshots", "events"
+FAILED = "failed.txt"
 
 
 @dataclass(frozen=True)

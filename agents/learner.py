@@ -13,6 +13,8 @@ from arena.games.game import Game
 
 Arrays = dict[str, NDArray[Any]]
 Settings = TypeVar("Settings")
+_SHORTEST_PERIOD = 0.5
+"""In seconds. Even a few rating games take a tenth of that."""
 BY_GAME: Any = None
 """The default of an option that is decided once the game is known."""
 
@@ -36,6 +38,8 @@ class Pace(NamedTuple):
     """For its snapshots, when they play in the league."""
     memory: int = 0
     """The bytes that it will come to fill, if they are many."""
+    seconds: float = 0
+    """Roughly what the steps between snapshots take on two cores, or 0 if that is not known."""
 
 
 class DivergedError(InputError):
@@ -96,9 +100,11 @@ def for_mixing(pace: Pace, game: Game[Any]) -> Pace:
     """Where the result is a mixture, that takes many snapshots and well measured payoffs."""
     if not game.invites_bluffs:
         return pace
-    plies, oftener = (150_000, 40) if game.compiled else (10_000, 4)
-    games = min(max(plies // game.max_plies, pace.rating_games), 10_000)
-    return pace._replace(snapshot=rounded(max(1, pace.snapshot / oftener)), rating_games=games)
+    plies, oftener = (75_000, 40) if game.compiled else (10_000, 4)
+    games = min(max(plies // game.max_plies, pace.rating_games), 5000)
+    oftener = max(1, min(oftener, round(pace.seconds / _SHORTEST_PERIOD)))
+    snapshot, seconds = rounded(max(1, pace.snapshot / oftener)), pace.seconds / oftener
+    return pace._replace(snapshot=snapshot, rating_games=games, seconds=seconds)
 
 
 def filled(settings: Settings, defaults: Mapping[str, Any]) -> Settings:

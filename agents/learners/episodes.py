@@ -68,10 +68,10 @@ def _count_game(game: Game[Any], log: Log, slot: int, sitting: Sitting) -> None:
     sitting.counts[1] += 1
 
 
-def paced(game: Game[Any], games: float, options: Mapping[str, str]) -> Pace:
-    """For a learner that plays so many games between snapshots."""
+def paced(game: Game[Any], games: float, seconds: float, options: Mapping[str, str]) -> Pace:
+    """For a learner that plays so many games, in so many seconds, between snapshots."""
     snapshot, rating_games = rounded(max(1, games)), 200 if game.compiled else 32
-    return for_mixing(Pace(5 * snapshot, snapshot, rating_games, options), game)
+    return for_mixing(Pace(5 * snapshot, snapshot, rating_games, options, seconds=seconds), game)
 
 
 class InEpisodes(ABC):
@@ -121,18 +121,25 @@ class InEpisodes(ABC):
     def _spar(self, slots: Buffer) -> None:
         batch, sparring = self.batch, self._sparring
         batch.reset(slots, mix(self._seed, self.played + np.arange(len(slots))))
-        sparring.forget(slots)
         rivals, teams = sparring.pairings(batch.seeds)
         self.sitting.teams[:] = np.where(rivals == SELF, _ALL_SEATS, teams)
+        alone = sparring.against_members(batch, slots)
+        for slot in alone[:, None]:
+            sparring.seat(batch, slot)
+            self._play_out(slot, rivals)
+        self._play_out(np.setdiff1d(slots, alone, assume_unique=True), rivals)
+
+    def _play_out(self, games: Buffer, rivals: Buffer) -> None:
+        batch, sparring, slots = self.batch, self._sparring, games
         self._play(slots, 0)
-        while len(slots := batch.waiting()):
+        while len(slots := slots[batch.log.seat[slots] != OVER]):
             seeds = mix(batch.seeds[slots], batch.log.plies[slots])
-            forfeited = slots[
-                ~batch.step(slots, sparring.actions(batch, slots, rivals[slots], seeds))
-            ]
-            batch.stop(forfeited)
-            batch.log.truncated[forfeited] = True  # So that it is not taken for a result.
+            actions = sparring.actions(batch, slots, rivals[slots], seeds)
+            abandoned = slots[~sparring.step(batch, slots, actions)]
+            batch.stop(abandoned)
+            batch.log.truncated[abandoned] = True  # So that it is not taken for a result.
             self._play(slots, 0)
+        sparring.forget(games)
 
     def progress(self) -> Mapping[str, float]:
         figures: dict[str, float] = {"moves": int(self.sitting.counts[0]), "games": self.played}

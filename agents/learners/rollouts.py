@@ -72,15 +72,14 @@ class Rollouts(ABC):
     def _roll(self, plies: int, rng: np.random.Generator) -> Outcomes:
         batch, self._outcomes = self.batch, []
         self._ledger.rewind()
-        for _ in range(plies):
-            waiting = batch.waiting()
+        for waiting in self._sparring.turns(batch, plies, self._restart):
             if self._sparring.opponents:
                 actions = self._against_opponents(waiting, rng)
             else:
                 actions = self._decide(waiting, batch.masks(waiting), rng)
-            if not (is_legal := batch.step(waiting, actions)).all():
+            if not (is_legal := self._sparring.step(batch, waiting, actions)).all():
                 batch.stop(waiting[~is_legal])
-                self._ledger.open[waiting[~is_legal]] = NONE  # A forfeit teaches nothing.
+                self._ledger.open[waiting[~is_legal]] = NONE  # Such a game teaches nothing.
             if len(ended := batch.ended()):
                 self._finish(ended, rng)
         outcomes = joined(self._outcomes)
@@ -129,9 +128,12 @@ class Rollouts(ABC):
             self._decide(ended[rows], masks[rows, seats], rng, seats)
         self.recent = np.append(self.recent, batch.log.returns[ended].sum(axis=1))[-_RECENT_GAMES:]
         self.finished += len(ended)
-        self._ledger.open[ended], self._memories[ended] = NONE, 0
-        self._sparring.forget(ended)
-        batch.reset(ended, rng.integers(2**62, size=len(ended)))
+        self._restart(ended, rng.integers(2**62, size=len(ended)))
+
+    def _restart(self, slots: Ints, seeds: Ints) -> None:
+        self._ledger.open[slots], self._memories[slots] = NONE, 0
+        self._sparring.forget(slots)
+        self.batch.reset(slots, seeds)
 
     def state(self) -> Arrays:
         return {

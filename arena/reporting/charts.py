@@ -41,7 +41,7 @@ class Chart(NamedTuple):
 def charts(facts: Facts) -> Iterator[Chart]:
     """Call within `STYLE`."""
     if facts.history:
-        yield from _training(facts.history, solo=max(facts.settings.teams) == 0)
+        yield from _training(facts.history, facts.settings.scored)
     results = facts.results
     count, rivals = len(results.standings), len(results.standings) > 1
     top = f" The best {_MOST_ROWS} of {count:,} are drawn." * (count > _MOST_ROWS)
@@ -174,15 +174,14 @@ def _lengths(facts: Facts) -> Figure:
     return figure
 
 
-def _training(history: History, solo: bool) -> Iterator[Chart]:
+def _training(history: History, scored: bool) -> Iterator[Chart]:
     lines: dict[str, list[Rating]] = {}
     for rating in history.snapshots:
         lines.setdefault(rating.learner, []).append(rating)
     caption = "Snapshots with 95% intervals, as they play in the league. Dashes are anchors."
-    yield Chart("elo_over_time", "Elo over time", caption, _curves(lines, history.anchors))
-    if solo:
-        figure = _figures(lines, {"Mean return": lambda rating: rating.mean_return})
-        yield Chart("returns_over_time", "Return over time", "Each plays the same seeds.", figure)
+    name, title = ("returns", "Return") if scored else ("elo", "Elo")
+    figure = _curves(lines, history.anchors, scored)
+    yield Chart(f"{name}_over_time", f"{title} over time", caption, figure)
     measured = (item for rating in history.snapshots for item in rating.figures.items())
     if losses := sorted({name for name, value in measured if isinstance(value, float)}):
         readers: Any = {
@@ -209,17 +208,17 @@ def _legend(axes: Axes, handles: list[Any], names: Sequence[str]) -> None:
         axes.legend(handles, [f" {shortened(name, 34)}" for name in names], fontsize=9)
 
 
-def _curves(lines: dict[str, list[Rating]], anchors: dict[str, float]) -> Figure:
+def _curves(lines: dict[str, list[Rating]], anchors: dict[str, float], scored: bool) -> Figure:
     (figure, axes), handles = _axes(4, 0.8), []
     for ratings in lines.values():
-        handles += axes.plot(_minutes(ratings), [r.elo for r in ratings], "o-", markersize=3)
-        band = [r.low for r in ratings], [r.high for r in ratings]
-        axes.fill_between(_minutes(ratings), *band, alpha=0.15, color=handles[-1].get_color())
-    for name, elo in anchors.items():
-        axes.axhline(elo, color=_MUTED, linestyle="--", linewidth=0.8)
+        lows, values, highs = zip(*(rating.merit(scored) for rating in ratings), strict=True)
+        handles += axes.plot(_minutes(ratings), values, "o-", markersize=3)
+        axes.fill_between(_minutes(ratings), lows, highs, alpha=0.15, color=handles[-1].get_color())
+    for name, value in anchors.items():
+        axes.axhline(value, color=_MUTED, linestyle="--", linewidth=0.8)
         place = {"transform": axes.get_yaxis_transform(), "ha": "right", "va": "bottom"}
-        axes.text(0.995, elo, shortened(name, 34), color=_MUTED, size=8, **place)
-    axes.set(xlabel="Minutes", ylabel="Elo")
+        axes.text(0.995, value, shortened(name, 34), color=_MUTED, size=8, **place)
+    axes.set(xlabel="Minutes", ylabel="Mean return" if scored else "Elo")
     _legend(axes, handles, list(lines))
     return figure
 

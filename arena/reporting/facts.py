@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,7 @@ class History:
     run: checkpoints.RunSettings
     snapshots: list[Rating]
     anchors: dict[str, float]
+    """Their returns where the margin matters, and otherwise their Elo."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ def gather(file: Path, anchors: Mapping[str, float]) -> Facts:
     verify_anchors(anchors, names)
     run = replace(Run.of(settings, names, incidents), fronts=found)
     results = rate(run, outcomes, anchors or own_anchors(settings), with_equilibria=True)
+    if history and settings.scored:
+        history = _with_returns(history, results)
     who = outcomes.players.ravel()
     seated = np.bincount(who, None, len(names)).clip(1)
     spent = np.bincount(who, seconds.ravel(), len(names)) / seated
@@ -88,6 +92,16 @@ def _history(folder: Path) -> History:
         return History(run, [Rating(**row) for row in ratings["snapshots"]], ratings["anchors"])
     except (OSError, ValueError, KeyError, TypeError):
         raise InputError(f"cannot read {path}; `arena resume {folder}` writes it anew") from None
+
+
+def _with_returns(history: History, results: Results) -> History:
+    """From the games themselves, as a run of version 1 has not stored the fitted ones."""
+    rows, snapshots = {row.name: row for row in results.standings}, []
+    for rating in history.snapshots:
+        if row := rows.get(f"{rating.learner}@{rating.snapshot}"):
+            interval: Any = {"return_low": row.return_low, "return_high": row.return_high}
+            snapshots.append(replace(rating, mean_return=row.mean_return, **interval))
+    return History(history.run, snapshots, {n: rows[n].mean_return for n in history.anchors})
 
 
 def _sample_rows(outcomes: Outcomes, names: list[str], results: Results) -> Ints:

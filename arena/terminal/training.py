@@ -8,7 +8,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from arena.leagues.training.progress import Rating, Training
+from arena.leagues.training.merit import Merit
+from arena.leagues.training.progress import Training
 from arena.terminal.pages import figures, table
 
 _CURVE_COLUMNS = 48
@@ -42,8 +43,9 @@ def line(run: Training) -> str:
     if not run.snapshots:
         return text
     last = run.snapshots[-1]
-    worth = f"return {last.mean_return:+.4g}" if run.solo else f"Elo {_elo(last)} {_margin(last)}"
-    return f"{text}, snapshot {last.snapshot} at {worth}"
+    merit, unit = last.merit(run.scored), "return" if run.scored else "Elo"
+    worth = f"{unit} {_value(merit.value, run.scored)} {_margin(merit, run.scored)}"
+    return f"{text}, snapshot {last.snapshot} at {worth.rstrip()}"
 
 
 def page(run: Training) -> Group:
@@ -63,37 +65,38 @@ def _curve(run: Training, most: int) -> list[RenderableType]:
     count = min(len(moments), max(1, most // learners))
     chosen = {moments[-1 - round(i * (len(moments) - 1) / max(count - 1, 1))] for i in range(count)}
     rows = [rating for rating in run.snapshots if rating.steps in chosen]
-    low, high = min(row.low for row in rows), max(row.high for row in rows)
+    merits = [row.merit(run.scored) for row in rows]
+    low, high = min(merit.low for merit in merits), max(merit.high for merit in merits)
 
     named = max(len(row.learner) for row in rows) + 2 if learners > 1 else 0
-    columns = max(10, _CURVE_COLUMNS - named - 10 * run.solo)
+    columns = max(10, _CURVE_COLUMNS - named - 8 * run.scored)
 
-    def column(elo: float) -> int:
-        return round((elo - low) / (high - low or 1) * (columns - 1))
+    def column(value: float) -> int:
+        return round((value - low) / (high - low or 1) * (columns - 1))
 
-    headers = ["Snapshot", *["Learner"] * (learners > 1), "Time", *["Return"] * run.solo]
-    grid = table(*headers, "Elo", "95%", "", left=(1,) * (learners > 1) + (len(headers) + 2,))
-    for row in rows:
-        start, middle, end = map(column, (row.low, row.elo, row.high))
+    headers = ["Snapshot", *["Learner"] * (learners > 1), "Time", "Return" if run.scored else "Elo"]
+    grid = table(*headers, "95%", "", left=(1,) * (learners > 1) + (len(headers) + 1,))
+    for row, merit in zip(rows, merits, strict=True):
+        start, middle, end = map(column, merit)
         drawn = Text.assemble(
             " " * start, "-" * (middle - start), ("o", "bold"), "-" * (end - middle)
         )
         drawn.stylize("cyan")
         names = str(row.snapshot), *[row.learner] * (learners > 1)
-        returns = [f"{row.mean_return:+.4g}"] * run.solo
-        grid.add_row(
-            *names, _clock(row.seconds), *returns, Text(_elo(row), "bold"), _margin(row), drawn
-        )
-    anchors = ", ".join(f"{name} {round(elo):+}" for name, elo in run.anchors.items())
+        value = Text(_value(merit.value, run.scored), "bold")
+        grid.add_row(*names, _clock(row.seconds), value, _margin(merit, run.scored), drawn)
+    fixed = run.anchor_returns if run.scored else run.anchors
+    anchors = ", ".join(f"{name} {_value(value, run.scored)}" for name, value in fixed.items())
     return [grid, Text(f"Anchors: {anchors}", "dim"), ""]
 
 
-def _elo(rating: Rating) -> str:
-    return f"{round(rating.elo):+}"
+def _value(value: float, scored: bool) -> str:
+    return f"{value:+z.4g}" if scored else f"{round(value):+}"
 
 
-def _margin(rating: Rating) -> str:
-    return f"±{rating.high - rating.elo:.0f}"
+def _margin(merit: Merit, scored: bool) -> str:
+    margin = merit.high - merit.value
+    return f"±{margin:{'.3g' if scored else '.0f'}}" if margin else ""
 
 
 def _clock(seconds: float) -> str:

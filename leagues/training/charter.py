@@ -1,5 +1,6 @@
 """Checks what a training run is asked to be, and squares it with what its folder already holds."""
 
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from arena.games.game import Game
 from arena.games.memory import require_memory
 from arena.games.registry import GameSource, find_game
 from arena.games.specs import Option
+from arena.leagues.plan import needs_secret_seed
 from arena.leagues.training.ladder import default_anchors
 from arena.leagues.training.matchmaking import MAIN, STRATEGIES
 from arena.leagues.training.trainee import Trainee, period
@@ -88,9 +90,12 @@ def draw_up(
     if not 1 <= len(learners) <= MAX_LEARNERS:
         raise InputError(f"a league takes 1 to {MAX_LEARNERS} learners, not {len(learners)}")
     source = find_game(game_spec)
-    game, seed, device = source.build(), setting("seed", 0), setting("device", "auto")
+    game, device = source.build(), setting("device", "auto")
     recipes = [find_learner(text, source, game) for text in learners]
     members = find_entrants(setting("members", []), source, game)
+    anchors = find_entrants(setting("anchors", []), source, game)
+    is_secret = needs_secret_seed(game, [*members, *anchors])
+    seed = setting("seed", secrets.randbits(62) if is_secret else 0)
     is_lone = len(recipes) == 1 and not members
     facts: dict[str, Any] = {
         "game": source.identity,
@@ -113,8 +118,8 @@ def draw_up(
         require_memory(sum(pace.memory for pace in paces), f"a league of {len(paces)} learners")
         is_rated = paces[0].snapshot or not is_lone or facts["league"] != "self"
         every = setting("every", period(paces[0]) if is_rated else 0)
-        usual = default_anchors(game) if every and not old and not asked.anchors else []
-    anchors = find_entrants(setting("anchors", usual) or usual, source, game)
+        if every and not old and not anchors:
+            anchors = find_entrants(default_anchors(game, paces[0]), source, game)
     facts |= {
         "anchors": [entrant.spec for entrant in anchors],
         "every": every,

@@ -6,6 +6,7 @@ from pathlib import Path
 from arena.leagues.training.progress import Training
 
 _EVERY_SECONDS = 1.0
+_ELO, _RETURNS = ("low", "elo", "high"), ("return_low", "mean_return", "return_high")
 
 
 class Events:
@@ -18,7 +19,8 @@ class Events:
 
     def add(self, now: Training) -> None:
         last = self._last
-        rated, elapsed = now.snapshots[len(last.snapshots) :], now.seconds - last.seconds
+        known = max((rating.steps for rating in last.snapshots), default=-1)
+        rated, elapsed = [r for r in now.snapshots if r.steps > known], now.seconds - last.seconds
         if not self._writer or (elapsed < _EVERY_SECONDS and not rated):
             return
         for name, value in now.figures.items():
@@ -27,10 +29,9 @@ class Events:
                 rate = max(0, value - last.figures.get(name, 0)) / elapsed
                 self._writer.add_scalar(f"{name}_per_second", rate, now.steps)
         for rating in rated:
-            for name in ("elo", "low", "high", "mean_return"):
-                self._writer.add_scalar(
-                    f"{rating.learner}/{name}", getattr(rating, name), rating.steps
-                )
+            names = _RETURNS if now.scored else _ELO
+            for name, value in zip(names, rating.merit(now.scored), strict=True):
+                self._writer.add_scalar(f"{rating.learner}/{name}", value, rating.steps)
         self._writer.flush()
         self._last = now
 

@@ -1,34 +1,36 @@
 """The league manager: trains its learners, freezes and rates snapshots, and picks opponents.
 
 A snapshot is first entered in the checkpoint, and only then written and rated. After a kill in
-between, `settle` does the rest from the same weights, so no snapshot ever changes.
+between, `settle` does the rest from the same weights, so no snapshot ever changes. A run
+that ends between two snapshots takes a closing one. That decides nothing in training, and is taken
+back if the run is extended, which then equals an unbroken one.
 """
 
 import contextlib
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 
 from arena.agents import checkpoints, trained
-from arena.agents.checkpoints import CHECKPOINT, RATINGS, RESULTS
+from arena.agents.checkpoints import CHECKPOINT, FAILED, RATINGS, RESULTS
 from arena.agents.learner import Arrays, Opponent, is_finished, is_solver
+from arena.agents.member import as_opponent, is_blamed
 from arena.agents.mixture import parts_of
 from arena.agents.registry import Entrant, trained_entrant
 from arena.games.errors import InputError, RunError
 from arena.games.rng import mix
-from arena.leagues.training import matchmaking, pool
+from arena.leagues.training import matchmaking, mixing, pool
 from arena.leagues.training.charter import Charter
 from arena.leagues.training.ladder import Bout, Ladder
-from arena.leagues.training.matchmaking import FIXED, STRATEGIES, Field
+from arena.leagues.training.matchmaking import FIXED, STRATEGIES, Field, Floats
+from arena.leagues.training.merit import Merit, measure
 from arena.leagues.training.pool import Snapshot
 from arena.leagues.training.progress import Rating
 from arena.leagues.training.trainee import Trainee, period
 
-_SPACING = 20
-"""Snapshots lie at least this fraction of the run apart, so a long run takes few more."""
 _LEAST_GAMES = 8
 
 
@@ -42,21 +44,50 @@ class League:
         self._members = [entrant.name for entrant in charter.members]
         self._fixed = {entrant.name: entrant for entrant in [*charter.anchors, *charter.members]}
         self._loaded: dict[str, Entrant] = {}
+        self._opponents = {e.name: as_opponent(e.name, e.agent) for e in charter.members}
         self._restore()
+        self._mixes = bool(self._strategy.mixture) and mixing.may_mix(self._game)
+        self._exploitability = mixing.exact_measure(self._game) if self._mixes else None
         if self.run.every:
             zero = charter.anchors[-1].name
             self._ladder = Ladder(folder / RESULTS, charter.source, self._game, self.run, zero)
-            self._ladder.warm_up(list(self._fixed.values()))
-            if self.snapshots and self.is_settled:
+
+    def warm_up(self) -> None:
+        """Compile, and rate an anchor or member that has been mended."""
+        if self.run.every:
+            failed = self.folder / FAILED
+            names = failed.read_text("utf-8", "replace").splitlines() if failed.exists() else ()
+            self._ladder.warm_up(list(self._fixed.values()), names)
+            failed.unlink(missing_ok=True)
+        if self.is_settled:
+            if self.snapshots:
+                if self._unrated():
+                    self._rate()
                 self._publish()
+            self.train(0)
+
+    @contextlib.contextmanager
+    def noting_failures(self) -> Iterator[None]:
+        """Only an anchor or member that has stopped the run may be changed."""
+        try:
+            yield
+        except InputError as error:
+            for name in [name for name in self._fixed if is_blamed(name, str(error))]:
+                (self.folder / FAILED).write_text(name, "utf-8")
+            raise
 
     @property
     def due(self) -> int | None:
         """The steps at which the next snapshots are taken."""
         if not self.run.every or not self.snapshots:
             return 0 if self.run.every else None
-        last = self.snapshots[-1].steps
-        return last + max(self.run.every, last // _SPACING)
+        last = max(snapshot.steps for snapshot in self.snapshots if not snapshot.is_closing)
+        return last + max(self.run.every, last // self._strategy.spacing)
+
+    @property
+    def is_rated(self) -> bool:
+        """Whether the present weights have their snapshots, if the run takes any."""
+        return not self.snapshots or self.snapshots[-1].steps == self.steps
 
     @property
     def is_solved(self) -> bool:
@@ -70,7 +101,7 @@ class League:
             opponents = [
                 Opponent(agent, share * part)  # A mixture would draw anew at each move.
                 for name, share in trainee.shares.items()
-                for agent, part in parts_of(self._find(name).agent)
+                for agent, part in parts_of(self._opponents.get(name) or self._find(name).agent)
             ]
             own_goal = (goal - trainee.born) * period(learner.pace) // unit
             learner.train(max(0, own_goal - learner.steps), opponents)
@@ -85,13 +116,13 @@ class League:
 
     def freeze(self) -> None:
         """Enter a snapshot of each learner. Save, and then `settle`."""
-        previous = pool.newest(self.snapshots)
+        previous, is_closing = pool.newest(self.snapshots), self.steps != self.due
         for trainee in self.trainees:
             last = previous.get(trainee.name)
             parent = last.number if last and (last.steps > trainee.born or not last.steps) else None
             facts = trainee.name, trainee.role, self.steps, round(self.seconds, 3), parent
             record = self._rivals(last), trainee.shares, dict(trainee.learner.progress())
-            self.snapshots.append(Snapshot(len(self.snapshots), *facts, *record))
+            self.snapshots.append(Snapshot(len(self.snapshots), *facts, *record, True, is_closing))
         self.is_settled = False
 
     def settle(self) -> None:
@@ -101,22 +132,38 @@ class League:
             if not (path := checkpoints.snapshot_path(self.folder, snapshot.number)).exists():
                 agent, weights = trained.pack(trainee.learner.freeze())
                 checkpoints.write_arrays(path, self.run, {"agent": agent}, weights)
-        self._ladder.play(self._bouts(newcomers), self._find)
-        self._thin()
+        self._rate()
+        if not newcomers[0].is_closing:
+            self._thin()
+            for trainee, snapshot in zip(self.trainees, newcomers, strict=True):
+                self._match(trainee, snapshot)
         self._publish()
-        for trainee, snapshot in zip(self.trainees, newcomers, strict=True):
-            self._match(trainee, snapshot)
         wanted = {name for trainee in self.trainees for name in trainee.shares}
         self._loaded = {name: self._loaded[name] for name in wanted & self._loaded.keys()}
         self.is_settled = True
+
+    def conclude(self) -> None:
+        """Choose the folder's agent with a measure that is too slow for each snapshot."""
+        if self._exploitability:
+            self._publish(is_final=True)
+
+    def reopen(self) -> None:
+        """Take back the closing snapshots, if any. Their files go first, as `_restore` expects."""
+        if closing := [snapshot for snapshot in self.snapshots if snapshot.is_closing]:
+            del self.snapshots[-len(closing) :]
+            self._publish()
+            for snapshot in reversed(closing):
+                checkpoints.snapshot_path(self.folder, snapshot.number).unlink(missing_ok=True)
+                self._loaded.pop(snapshot.name, None)
+            self._ladder.withdraw([snapshot.name for snapshot in closing])
 
     def ratings(self) -> list[Rating]:
         standings = self._ladder.standings if self.run.every else {}
         return [Rating.of(s, standings[s.name]) for s in self.snapshots if s.name in standings]
 
-    def anchor_ratings(self) -> dict[str, float]:
+    def anchor_ratings(self, measure: str = "elo") -> dict[str, float]:
         standings = self._ladder.standings if self.run.every else {}
-        return {name: standings[name].elo for name in self._fixed if name in standings}
+        return {n: getattr(standings[n], measure) for n in self._fixed if n in standings}
 
     def save(self) -> None:
         packed = [trainee.pack(number) for number, trainee in enumerate(self.trainees)]
@@ -143,6 +190,8 @@ class League:
             raise InputError(f"{self.folder / RESULTS} is missing, and the league needs its games")
         if notes:
             self.steps, self.is_settled = notes["steps"], notes["settled"]
+            if self.snapshots and (last := self.snapshots[-1]).is_closing:
+                self.is_settled &= checkpoints.snapshot_path(self.folder, last.number).exists()
             self.seconds, self.rating_seconds = notes["seconds"]
             for number, trainee in enumerate(self.trainees):
                 state = checkpoints.read_arrays(path, self.run, f"learner{number}.")[1]
@@ -158,19 +207,29 @@ class League:
 
     def _rivals(self, last: Snapshot | None) -> list[str]:
         """Those from whom games tell most: its peers, and the anchors nearest in strength."""
-        kept, standings = [s for s in self.snapshots if s.kept], self._ladder.standings
+        kept, merits = [s for s in self.snapshots if s.kept], self._merits()
         fixed = list(self._fixed)
         if last:
-            fixed.sort(key=lambda name: abs(standings[name].elo - standings[last.name].elo))
+            fixed.sort(key=lambda name: abs(merits[name].value - merits[last.name].value))
         if self._strategy.thorough:
             return list(dict.fromkeys([*(s.name for s in kept), *self._members, *fixed[:2]]))
         past = [s for s in kept if last and s.learner == last.learner]
         peers = [s for s in kept if s.steps == self.steps] + past[-1:] + past[-4:-3]
         return [*(snapshot.name for snapshot in peers), *fixed[:2]]
 
+    def _merits(self) -> dict[str, Merit]:
+        standings = self._ladder.standings.items()
+        return {name: Merit.of(row, self._game.scored) for name, row in standings}
+
+    def _unrated(self) -> list[str]:
+        return [name for name in self._fixed if name not in self._ladder.standings]
+
+    def _rate(self) -> None:
+        self._ladder.play(self._bouts(self.snapshots[-len(self.trainees) :]), self._find)
+
     def _bouts(self, newcomers: Sequence[Snapshot]) -> list[Bout]:
-        games, seed, is_first = self.run.rating_games, self.run.seed, newcomers[0].number == 0
-        fixed = list(self._fixed) if is_first else []
+        games, seed, unrated = self.run.rating_games, self.run.seed, self._unrated()
+        fixed = list(self._fixed) if unrated else []
         if self._game.sides == 1:  # All play the same seeds, which training never does.
             return [Bout([name], games, seed) for name in (*fixed, *(s.name for s in newcomers))]
         # Members meet each other, and the anchors, so that the table has no gaps.
@@ -189,7 +248,7 @@ class League:
         names = [snapshot.name for snapshot in kept] + self._members
         roles = [snapshot.role for snapshot in kept] + [FIXED] * len(self._members)
         newest = np.isin(names, [snapshot.name for snapshot in latest])
-        return names, Field(np.array(roles), newest, *self._ladder.tables(names))
+        return names, Field(np.array(roles), newest, *self._ladder.tables(names)[:2])
 
     def _match(self, trainee: Trainee, snapshot: Snapshot) -> None:
         names, field = self._field()
@@ -206,7 +265,7 @@ class League:
             trainee.start(self.steps)
 
     def _bests(self) -> dict[str, Snapshot]:
-        return pool.bests(self.snapshots, self._ladder.standings, self._game.sides == 1)
+        return pool.bests(self.snapshots, self._merits())
 
     def _thin(self) -> None:
         protected = {
@@ -220,23 +279,39 @@ class League:
             )
             self.snapshots[dropped.number] = replace(dropped, kept=False)
 
-    def _mixture(self, learner: str) -> str:
-        """Each snapshot answers those before it, and is easily answered. A mixture is not."""
-        assert self._strategy.mixture
-        own = [s for s in self.snapshots if s.kept and s.learner == learner]
-        shares = self._strategy.mixture(self._ladder.tables([s.name for s in own])[1])
-        if shares[-1] == 1:
+    def _result(self, trainee: Trainee, best: Snapshot, is_final: bool) -> int | str:
+        """The `snapshot` option for the learner's best agent."""
+        own = [s for s in self.snapshots if s.kept and s.learner == trainee.name]
+        shares = np.eye(len(own))[own.index(best)]
+        if self._mixes and not is_solver(trainee.recipe) and self._ladder.is_constant_sum:
+            shares = self._safest(own, own.index(best), is_final)
+        if shares[-1] == 1 and (trainee.born < own[-1].steps or not trainee.born):
             return "latest"
+        if shares.max() == 1:
+            return own[shares.argmax()].number
         return trained.mixture_text({s.number: share for s, share in zip(own, shares, strict=True)})
 
-    def _publish(self) -> None:
-        latest = pool.newest(self.snapshots)
-        best: dict[str, object] = {
-            n: "latest" if s is latest[n] else s.number for n, s in self._bests().items()
+    def _safest(self, own: Sequence[Snapshot], best: int, is_final: bool) -> Floats:
+        """A snapshot answers those before it, and may be easily answered, unlike a mixture."""
+        assert self._strategy.mixture
+        tables, alone = self._ladder.tables([s.name for s in own]), np.eye(len(own))
+        mixed = self._strategy.mixture(tables.payoffs)
+        if is_final and self._exploitability:
+            candidates = [alone[-1], alone[best], mixed]
+            exact = mixing.least_exploitable(
+                candidates, lambda place: self._find(own[place].name).agent, self._exploitability
+            )
+            if exact is not None:
+                return exact
+        return mixed if mixing.is_safer(mixed, best, tables) else alone[best]
+
+    def _publish(self, is_final: bool = False) -> None:
+        trainees = {trainee.name: trainee for trainee in self.trainees}
+        content = {
+            "best": {n: self._result(trainees[n], s, is_final) for n, s in self._bests().items()},
+            "measure": measure(self._game.scored),
+            "anchors": self.anchor_ratings(),
+            "anchor_returns": self.anchor_ratings("mean_return"),
+            "snapshots": list(map(asdict, self.ratings())),
         }
-        if self._strategy.mixture and self._game.invites_bluffs:
-            best |= {
-                t.name: self._mixture(t.name) for t in self.trainees if not is_solver(t.recipe)
-            }
-        ratings = {"anchors": self.anchor_ratings(), "snapshots": list(map(asdict, self.ratings()))}
-        checkpoints.write_json(self.folder / RATINGS, {"best": best} | ratings)
+        checkpoints.write_json(self.folder / RATINGS, content)

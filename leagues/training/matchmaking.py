@@ -25,7 +25,10 @@ class Field(NamedTuple):
     newest: NDArray[np.bool_]
     """Whether each is its learner's latest snapshot."""
     scores: Floats
-    """[members, members]: the row's share of the points, measured or else predicted by Elo."""
+    """[members, members]: the row's share of the points, measured or else predicted.
+
+    Where the margin matters, its mean lead as a share of a typical lead takes their place.
+    """
     payoffs: Floats
     """[members, members]: the row's mean lead, in returns where the margin matters."""
 
@@ -90,6 +93,11 @@ class Strategy(NamedTuple):
     """The most opponents between two snapshots. Each one more makes the batches smaller."""
     mixture: Callable[[Floats], Floats] | None = None
     """From the payoffs among a learner's snapshots, their shares in its result."""
+
+    @property
+    def spacing(self) -> int:
+        """Snapshots lie at least this fraction of the run apart, so a long run takes few more."""
+        return 10 if self.thorough else 20
 
 
 STRATEGIES = {

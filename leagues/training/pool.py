@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from arena.leagues.ratings.results import Standing
+from arena.leagues.training.merit import Merit
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class Snapshot:
     """Its learner's losses and counts."""
     kept: bool = True
     """Whether its file is. Its games and rating always stay."""
+    is_closing: bool = False
+    """Whether it only rates the weights at which the run ended, and goes when that is extended."""
 
     @property
     def name(self) -> str:
@@ -36,27 +38,17 @@ def newest(snapshots: Sequence[Snapshot]) -> dict[str, Snapshot]:
     return {snapshot.learner: snapshot for snapshot in snapshots}
 
 
-def bests(
-    snapshots: Sequence[Snapshot], standings: Mapping[str, Standing], by_return: bool
-) -> dict[str, Snapshot]:
-    """By learner, the best first. That is its newest, unless an older one is clearly better.
+def bests(snapshots: Sequence[Snapshot], merits: Mapping[str, Merit]) -> dict[str, Snapshot]:
+    """By learner, the best first. That is its newest, unless an older one is significantly better.
 
     The highest of many noisy ratings is mostly luck, and training tends to help.
     """
-
-    def interval(snapshot: Snapshot) -> tuple[float, float, float]:
-        row = standings[snapshot.name]
-        if not by_return:
-            return row.low, row.elo, row.high
-        low, high = (row.mean_return if x is None else x for x in (row.return_low, row.return_high))
-        return low, row.mean_return, high
-
     found = []
     for learner, last in newest(snapshots).items():
-        own = (snapshot for snapshot in snapshots if snapshot.learner == learner and snapshot.kept)
-        surest = max(own, key=interval)
-        found.append(surest if interval(surest)[0] > interval(last)[2] else last)
-    found.sort(key=lambda snapshot: (snapshot.role != "main", -interval(snapshot)[1]))
+        own = [s for s in snapshots if s.learner == learner and s.kept]
+        better = [s for s in own if merits[s.name].exceeds(merits[last.name])]
+        found.append(max(better, key=lambda s: merits[s.name].low, default=last))
+    found.sort(key=lambda snapshot: (snapshot.role != "main", -merits[snapshot.name].value))
     return {snapshot.learner: snapshot for snapshot in found}
 
 

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from arena.leagues.ratings.results import Standing
+from arena.leagues.training.merit import Merit, measure
 from arena.leagues.training.pool import Snapshot
 
 
@@ -25,14 +26,22 @@ class Rating:
     high: float
     games: int
     mean_return: float
+    """Where the margin matters, it allows for whom the snapshot met."""
     opponents: dict[str, float]
     figures: dict[str, float]
+    return_low: float | None = None
+    """With `return_high`, its 95% interval, where the margin matters and two rounds differ."""
+    return_high: float | None = None
 
     @classmethod
     def of(cls, snapshot: Snapshot, row: Standing) -> "Rating":
         origin = snapshot.learner, snapshot.steps, snapshot.seconds, snapshot.parent, snapshot.kept
         rating = row.elo, row.low, row.high, row.games, row.mean_return
-        return cls(snapshot.number, *origin, *rating, snapshot.opponents, snapshot.figures)
+        rest = snapshot.opponents, snapshot.figures, row.return_low, row.return_high
+        return cls(snapshot.number, *origin, *rating, *rest)
+
+    def merit(self, scored: bool) -> Merit:
+        return Merit.of(self, scored)
 
 
 @dataclass(frozen=True)
@@ -53,11 +62,15 @@ class Training:
     """The Elo of the anchors and fixed members."""
     solo: bool
     """Whether entrants play apart, so that mean returns can be compared."""
+    scored: bool
+    """Whether the margin matters, so that returns measure progress and Elo does not."""
+    anchor_returns: Mapping[str, float]
 
     def to_dict(self) -> dict[str, Any]:
         """As `--json` prints it."""
         fields = {"steps": self.steps, "seconds": self.seconds, "agent": self.agent, **self.figures}
         league = {"rating_seconds": self.rating_seconds, "anchors": self.anchors}
+        league |= {"measure": measure(self.scored), "anchor_returns": self.anchor_returns}
         return fields | (
             league | {"snapshots": list(map(asdict, self.snapshots))} if self.anchors else {}
         )

@@ -6,10 +6,12 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from arena.agents import checkpoints
 from arena.agents.budget import slices
 from arena.games.errors import InputError
+from arena.games.game import Game
 from arena.leagues.lock import locked
 from arena.leagues.training.charter import TrainingRequest, draw_up, stored
 from arena.leagues.training.events import Events
@@ -32,10 +34,10 @@ def run_training(
         if stored(out) != old:
             raise InputError(f"another run has just written to {out}")
         league = stack.enter_context(contextlib.closing(League(out, charter)))
-        if league.is_settled:
-            league.train(0)  # Compiles, so that the clock does not count it.
+        stack.enter_context(league.noting_failures())
+        league.warm_up()  # Before the clock starts.
         checkpoints.write_settings(out, charter.run)
-        sitting = _Sitting(league, game, charter.game.sides == 1)
+        sitting = _Sitting(league, game, charter.game)
         events = None
         if charter.run.every:
             events = Events(out / checkpoints.EVENTS, sitting.training())
@@ -54,8 +56,8 @@ def run_training(
 class _Sitting:
     """One start of a run. It alone reads the clock, which decides only when to save and stop."""
 
-    def __init__(self, league: League, game: str, solo: bool) -> None:
-        self._league, self._game, self._solo = league, game, solo
+    def __init__(self, league: League, spec: str, game: Game[Any]) -> None:
+        self._league, self._spec, self._game = league, spec, game
         run, usual = league.run, league.trainees[0].learner.pace.usual
         self._goal = run.steps or (None if run.minutes else usual)
         self._limit = 60 * run.minutes if run.minutes else None
@@ -65,21 +67,25 @@ class _Sitting:
     def run(self, tell: Callable[[], None]) -> None:
         league, is_saved = self._league, True
         while True:
-            if league.steps == league.due:
+            is_over = self._done() >= 1
+            if league.is_settled and (
+                league.steps == league.due or (is_over and not league.is_rated)
+            ):
                 with _deferred_interrupt():
                     league.freeze()
                     self._save()
             if not league.is_settled:  # Ctrl-C may break in here, as the checkpoint is fresh.
-                before = self._tick()
-                league.settle()
-                league.rating_seconds += self._tick() - before
-                is_saved = False
+                self._rate(league.settle)
                 tell()
-            if self._done() >= 1:
+            elif is_over:
                 break
-            self._train(tell)
+            else:
+                self._train(tell)
             is_saved = False
-        if not is_saved:
+        if is_saved:
+            league.conclude()
+        else:
+            self._rate(league.conclude)
             with _deferred_interrupt():
                 self._save()
 
@@ -89,9 +95,16 @@ class _Sitting:
             own = trainee.learner.report() if final else trainee.learner.progress()
             prefix = f"{trainee.name}/" * (len(league.trainees) > 1)
             figures |= {prefix + name: value for name, value in own.items()}
-        basics = league.steps, league.seconds, str(league.folder), self._game, figures
+        basics = league.steps, league.seconds, str(league.folder), self._spec, figures
         ratings = league.rating_seconds, league.ratings(), league.anchor_ratings()
-        return Training(*basics, min(1.0, self._done()), *ratings, self._solo)
+        returns = self._game.sides == 1, self._game.scored, league.anchor_ratings("mean_return")
+        return Training(*basics, min(1.0, self._done()), *ratings, *returns)
+
+    def _rate(self, work: Callable[[], None]) -> None:
+        before = time.perf_counter()
+        work()
+        self._league.rating_seconds += time.perf_counter() - before
+        self._tick()
 
     def _train(self, tell: Callable[[], None]) -> None:
         """Until the next snapshot or the end."""
@@ -99,6 +112,7 @@ class _Sitting:
         stops = [steps - league.steps for steps in (self._goal, league.due) if steps]
         left = self._limit - league.seconds if self._limit else None
         with _deferred_interrupt() as interrupted:
+            league.reopen()
             for amount in slices(min(stops, default=None), left, first=1):
                 league.train(amount)
                 self._tick()

@@ -25,7 +25,7 @@ RACE = f"{GAMES}:SeenRace"
 @pytest.fixture(autouse=True)
 def stand_ins(monkeypatch):
     monkeypatch.setitem(registry.LEARNERS, "responder", Responder)
-    monkeypatch.setattr(charter, "default_anchors", lambda game: ["random"])
+    monkeypatch.setattr(charter, "default_anchors", lambda game, pace: ["random"])
 
 
 def choices(folder):

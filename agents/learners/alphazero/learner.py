@@ -38,6 +38,8 @@ from arena.games.rng import mix
 from arena.games.servants import CLUSTER, Here
 
 _ABSURD_LOSS = 1e4
+_PERIODS = 20, 25, 50, 100, 250
+"""Steps between snapshots. Each divides the usual length."""
 
 
 class AlphaZeroLearner:
@@ -69,11 +71,13 @@ class AlphaZeroLearner:
         self._fresh, self._losses = 0, (math.nan, math.nan)
         self.steps = 0
         rated = round(settings.games * settings.lanes * 4 / max(seen.length, 20))
-        self.pace = Pace(
-            500, 20, min(max(rated, 32), 256), {"sims": "16"}, settings.replay_memory << 20
-        )
+        # A step plays a few plies of each game, but rating plays them to the end.
+        steps = next((n for n in _PERIODS if seen.length <= 1.75 * n), _PERIODS[-1])
+        games, memory = min(max(rated, 32), 256), settings.replay_memory << 20
+        self.pace = Pace(500, steps, games, {"sims": "16"}, memory, seconds=steps)
         if device == "cuda":  # Steps are far quicker there, but the anchors still use the CPU.
-            self.pace = self.pace._replace(snapshot=100, options={"sims": "16", "device": device})
+            options = {"sims": "16", "device": device}
+            self.pace = self.pace._replace(snapshot=max(100, steps), options=options)
 
     def train(self, steps: int, opponents: Sequence[Opponent] = ()) -> None:
         with devices.threads(1):

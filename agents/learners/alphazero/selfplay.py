@@ -60,11 +60,11 @@ class Lane:
         number: int,
     ) -> None:
         assert settings.games
-        self._settings, self._seed, self._number = settings, seed, number
+        self._settings, self._seed, self._simulations = settings, seed, 0
         self._game, self._net, self._slots = build(), net(), np.arange(settings.games)
         self._searcher = new_searcher(self._game, settings.games, guide, self._net)
         self._batch = Batch(self._game, settings.games)
-        self._sparring, self._simulations = Sparring(self._game, settings.games), 0
+        self._sparring = Sparring(self._game, settings.games, number, settings.lanes or 1)
         self._start(self._slots, mix(seed, self._slots))
 
     def meet(self, opponents: Sequence[Opponent]) -> None:
@@ -80,9 +80,10 @@ class Lane:
         if weights:
             self._net.load(weights)
         self._searcher.forget()
-        seeds = mix(self._seed, step, np.arange(PLIES_A_STEP)[:, None], self._slots)
         self._simulations = 0
-        return self._lessons([self._ply(step, row) for row in seeds]), self._simulations
+        turns = enumerate(self._sparring.turns(self._batch, PLIES_A_STEP, self._batch.reset))
+        plies = [self._ply(step, on, mix(self._seed, step, n, self._slots)) for n, on in turns]
+        return self._lessons(plies), self._simulations
 
     def _start(self, slots: Ints, seeds: Ints) -> None:
         """A game's seed also decides its opening's length, its opponent and the learner's side."""
@@ -90,11 +91,9 @@ class Lane:
         openings = np.ceil(share * (self._settings.openings or 0)).clip(0).astype(np.int64)
         self._batch.reset(slots, seeds, openings)
 
-    def _ply(self, step: int, seeds: Ints) -> _Ply:
+    def _ply(self, step: int, waiting: Ints, seeds: Ints) -> _Ply:
         game, batch, log, searcher = self._game, self._batch, self._batch.log, self._searcher
-        waiting = batch.waiting()
-        # Each lane draws from its own part of the range, and so meets few opponents.
-        opponents = self._sparring.movers(batch, waiting, self._number, self._settings.lanes or 1)
+        opponents = self._sparring.movers(batch, waiting)
         own = opponents == SELF
         slots, others = waiting[own], waiting[~own]
         seats, before = log.seat[slots], log.returns[slots]
@@ -111,7 +110,7 @@ class Lane:
         actions = np.zeros(len(waiting), np.int64)
         actions[own] = found.actions
         actions[~own] = self._sparring.actions(batch, others, opponents[~own], seeds[others])
-        abandoned = waiting[~batch.step(waiting, actions)]
+        abandoned = waiting[~self._sparring.step(batch, waiting, actions)]
         verify_finite(step, reward=log.returns, observation=seen)
         batch.stop(abandoned)
         ended = batch.ended()

@@ -163,7 +163,8 @@ class Dqn:
         steps *= 4 if self.net == "nature" else 1  # Its rating games and checkpoints are slow.
         snapshot = rounded(steps)
         games = 4 if self.net == "nature" else 32 if game.sides == 1 else 64 if game.tempo else 128
-        return for_mixing(Pace(6 * snapshot, snapshot, games, memory=self._bytes(game)), game)
+        seconds = snapshot * self._seconds(game, device == "cuda")
+        return for_mixing(Pace(6 * snapshot, snapshot, games, {}, self._bytes(game), seconds), game)
 
     def blueprint(self, game: Game[Any], seen: Survey) -> ActionBlueprint:
         unit = 1.0 if self.clip else seen.unit

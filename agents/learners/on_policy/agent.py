@@ -43,7 +43,9 @@ class _PolicyPlayer(NettedPlayer):
         from arena.agents.nets.actor_critic import Actor, new_crew
 
         plan, device = ActionBlueprint(**agent.blueprint), devices.choose(agent.device)
-        super().__init__(agent, game, new_crew(Actor, plan, agent.roles, 0, device))
+        with devices.threads(1):  # On a busy machine, threads make its initialising far slower.
+            crew = new_crew(Actor, plan, agent.roles, 0, device)
+        super().__init__(agent, game, crew)
         must_bluff = game.secret and game.sides > 1
         self._is_greedy = not must_bluff if agent.greedy is None else agent.greedy
 

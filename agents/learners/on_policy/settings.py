@@ -94,7 +94,7 @@ class OnPolicy:
         seen = game.observation_size * (1 if game.pixels else 4) * (1 + self.mates(game).shape[1])
         memory = 4 * self.steps_a_round * movers * (seen + 5 * game.mask_width + 8 * self.width)
         games = 4 if self.net == "nature" else 200 if game.compiled and not game.tempo else 32
-        return for_mixing(Pace(4 * snapshot, snapshot, games, memory=memory), game)
+        return for_mixing(Pace(4 * snapshot, snapshot, games, memory=memory, seconds=20), game)
 
     def forgetting(self, rounds: int) -> float:
         """The share of the way that a critic's scale moves to that of a round's returns."""

@@ -16,6 +16,7 @@ from arena.games.specs import Option
 _CHOICE_BYTES, _MODEL_BYTES = 112, 96
 _MOVES_A_SNAPSHOT = {True: 4_000_000, False: 100_000}
 """In a compiled game, and otherwise."""
+_SNAPSHOT_SECONDS = 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +54,7 @@ class Tabled:
         shared: dict[str, Any] = {name: float(getattr(self, name)) for name in Rule._fields[:5]}
         rule = Rule(**self._parts(game) | shared)
         cost = census(game).length * (1 + (rule.planning + rule.replay) / 8)
-        pace = paced(game, _MOVES_A_SNAPSHOT[game.compiled] / cost, {})
+        pace = paced(game, _MOVES_A_SNAPSHOT[game.compiled] / cost, _SNAPSHOT_SECONDS, {})
         return TabularLearner(rule, game, seed, self.capacity, pace)
 
 

@@ -49,5 +49,5 @@ class TdLeaf:
         leaves = seen.length * seen.branching ** (0.75 * max(self.depth, 1))
         games = _NUMBERS_A_SNAPSHOT[game.compiled] / leaves / (100 + 2 * game.observation_size)
         numbers = map(float, (self.trace, self.epsilon, self.discount, self.rate, self.steady))
-        pace = paced(game, games, {"depth": str(max(self.depth, 2))})
+        pace = paced(game, games, 10, {"depth": str(max(self.depth, 2))})
         return LeafLearner(Rule(self.depth, *numbers), game, seed, pieces, float(scale), pace)
