@@ -9,14 +9,14 @@ from typing import Any, TypeAlias
 
 from arena.games.board import diagram
 from arena.games.board.go import COLUMNS, Go, Goban
-from arena.games.board.life_and_death import SAFE, forecast
+from arena.games.board.life_and_death import forecast
 from arena.games.game import Game
 
 Points: TypeAlias = frozenset[int]
 """Of the board, numbered as the actions that play on them."""
 
 _DEAD = "; dead: "
-_BENEFIT = 0.5 - SAFE
+_BENEFIT = 0.3
 """Of the doubt: by this share of the playouts, one side's word moves the bar for a dead chain."""
 
 
@@ -31,7 +31,12 @@ def chains(game: Go, state: Goban) -> dict[Points, int]:
     return found
 
 
-def settled(game: Go, state: Goban, claims: Sequence[Points | None] = (None, None)) -> Points:
+def settled(
+    game: Go,
+    state: Goban,
+    claims: Sequence[Points | None] = (None, None),
+    benefit: float = _BENEFIT,
+) -> Points:
     """The dead stones, given those that each seat calls dead, if it says.
 
     A chain's fate stands if a side concedes it and none objects. Any other is played out.
@@ -40,7 +45,7 @@ def settled(game: Go, state: Goban, claims: Sequence[Points | None] = (None, Non
     for chain, owner in chains(game, state).items():
         says = {seat: bool(chain & c) for seat, c in enumerate(claims) if c is not None}
         is_conceded = any(is_dead == (seat == owner) for seat, is_dead in says.items())
-        weight = 1 if is_conceded else _BENEFIT
+        weight = 1 if is_conceded else benefit
         if deaths[min(chain)] + weight * sum(2 * said - 1 for said in says.values()) > 0.5:
             dead |= chain
     return frozenset(dead)

@@ -16,7 +16,7 @@ from arena.games.jit.kernel import Kernel, Slots, States, outlined
 from arena.games.rng import Rng, streams
 
 _PLAYOUTS = 400
-SAFE, _STRAY = 0.35, 0.75
+_SAFE, _STRAY = 0.35, 0.75
 """Shares of playouts: the most in which a safe stone dies, and the least for a stray one."""
 
 
@@ -38,7 +38,7 @@ def forecast(game: Go, state: Goban, playouts: int = _PLAYOUTS) -> Forecast:
     colours = np.array([{"x": 1, "o": -1}.get(m, 0) for m in "".join(game.marks(state, 0))])
     deaths = abs(colours) * (1 - colours * black / playouts) / 2
     points = list(map(game.bit_of, range(game.pass_action)))
-    strays = _strays(game, state, sum(itertools.compress(points, deaths <= SAFE)))
+    strays = _strays(game, state, sum(itertools.compress(points, deaths <= _SAFE)))
     least = [_STRAY * bool(point & strays) for point in points]
     return Forecast(np.maximum(deaths, least), total / playouts)
 

@@ -35,7 +35,7 @@ class Scoring:
         self.dead ^= next(chain for chain in self._chains if stone in chain)
 
     def disputed(self, people: Sequence[int]) -> str:
-        """The stones whose marks an agent does not grant to these seats."""
+        """The stones whose marks an agent does not grant to these seats, who may resume."""
         claims = [self.dead if seat in people else c for seat, c in enumerate(self._claims)]
-        granted = counting.settled(self._game, self._state, claims)
+        granted = counting.settled(self._game, self._state, claims, benefit=0)
         return counting.names(self._game, granted ^ self.dead)

@@ -43,7 +43,12 @@ def test_playouts_tell_the_dead_from_the_living(diagram, score):
 
 def test_agreement_stands_and_a_false_claim_does_not():
     game, state, dead = goban(STRAYS)
-    wall = counting.points_of(game, "d1 d2 d3 d4 d5 d6 d7")
+    wall = counting.points_of(game, "e1 e2 e3 e4 e5 e6 e7")
     assert counting.settled(game, state, [frozenset(), frozenset()]) == frozenset()
-    assert counting.settled(game, state, [dead, dead | wall]) == dead
-    assert counting.settled(game, state, [None, counting.points_of(game, "G4") | wall]) == dead
+    assert counting.settled(game, state, [dead | wall, dead]) == dead
+    assert counting.settled(game, state, [dead | wall, None]) == dead
+
+
+def test_an_engine_has_the_benefit_of_the_doubt():
+    game, state, dead = goban("......xo. " * 3 + "..OO..xo. ..O...xo. " + "......xo. " * 4)
+    assert counting.settled(game, state, [dead, None]) == dead != counting.settled(game, state)

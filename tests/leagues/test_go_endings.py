@@ -35,12 +35,12 @@ def against_engine(opponent, book=INVADED, **replies):
         {},
         {"final_status_list": "= b4"},
         {"final_status_list": "? cannot score"},
-        {"final_status_list": "= B4\nE1 E2 E3 E4 E5 E6 E7"},
+        {"final_status_list": "= B4\nF1 F2 F3 F4 F5 F6 F7"},
     ],
     ids=["silent", "right", "failing", "wrong"],
 )
 def test_a_dead_stone_does_not_win_against_an_engine(replies):
-    games = {game.players[1]: game for game in against_engine(PASSER, **replies)}
+    games = {game.players[0]: game for game in against_engine(PASSER, **replies)}
     assert (games["fake"].returns, games["fake"].ending) == ([1, -1], "B+13.5; dead: B4")
 
 
