@@ -125,10 +125,8 @@ class GameRecord:
 def is_database(path: Path) -> bool:
     """Or else it may be text. What cannot be read counts as one, which `Store` then refuses."""
     with contextlib.suppress(OSError), path.open("rb") as file:
-        return file.read(len(_MAGIC)) in (_MAGIC, b"") and path.suffix.lower() not in (
-            ".pgn",
-            ".csv",
-        )
+        header = file.read(len(_MAGIC))
+        return header == _MAGIC or (not header and path.suffix.lower()[1:] not in _OTHER_KINDS)
     return True
 
 

@@ -97,7 +97,8 @@ def test_names_stay_text_in_the_table_and_in_a_spreadsheet():
     rows = list(csv.DictReader(io.StringIO(run("export", "r.db", "--format", "csv").stdout)))
     assert {row["player_0"] for row in rows} == {names[0], "'=1+1", names[2]}
     lines = [json.loads(line) for line in run("export", "r.db").stdout.splitlines()]
-    blanks = {"start": "", "ending": "", "notes": [], "objectives": []}
+    blanks = {"start": "", "ending": "", "notes": [], "objectives": [], "later_forfeits": []}
+    assert all(line.pop("settings")["game"] == "tic_tac_toe" for line in lines)
     assert [blanks | line for line in lines] == [vars(game) for game in stored("r.db")]
     assert len(lines) == 300
     assert [row["moves"].split() for row in rows] == [line["moves"] for line in lines]
@@ -124,7 +125,7 @@ def test_a_config_file_gives_the_same_games_and_options_override_it():
         arena.tournament(config="t.toml")
 
 
-def test_analyse_reads_a_file_of_positions():
+def test_analyse_reads_a_file_of_positions(caplog):
     Path("p.txt").write_text(
         "start\n\n# A win in one\n  A1 a2  b1 b2 \n", "utf-8-sig", newline="\r\n"
     )
@@ -132,8 +133,8 @@ def test_analyse_reads_a_file_of_positions():
     first, second = map(json.loads, result.stdout.splitlines())
     assert (first["simulations"], first["proven"]) == (99, False)
     assert (second["move"], second["value"], second["proven"]) == ("c1", 1, True)
-    with pytest.raises(arena.InputError, match="position 2: the game is over"):
-        arena.analyse("tic_tac_toe", "random", positions=["start", "a1 a2 b1 b2 c1"])
+    going, over = arena.analyse("tic_tac_toe", "random", positions=["start", "a1 a2 b1 b2 c1"])
+    assert going.move and not over.move and "position 2: the game is over" in caplog.text
 
 
 def test_analyse_lets_chance_move_first():

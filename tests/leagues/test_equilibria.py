@@ -58,7 +58,7 @@ def test_a_cycle_is_told_in_the_terminal_the_json_and_the_report():
         )
     )
     agents = [f"hands.py:{name},name={name}" for name in names]
-    game = "pettingzoo/classic/rps-v2:max_cycles=1"
+    game = "pettingzoo/classic/rps-v2:max_cycles=1,low=-1,high=1"
     results = arena.tournament(game, agents, games=20, out="r.db")
     assert (
         sorted(results.cycle) == sorted(names)

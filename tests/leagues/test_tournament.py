@@ -203,4 +203,7 @@ def test_every_entrant_gets_each_hand_of_a_deal():
 
 def test_at_a_table_of_four_a_forfeit_hurts_the_guilty_alone():
     results = play([f"{BOTS}:Faulty,fault=crash", "random", "random", "random"], "hearts", games=4)
-    assert [row.mean_return for row in results.standings] == [26, 26, 26, 0]
+    *others, guilty = results.standings
+    assert (guilty.forfeits, guilty.mean_return, guilty.points) == (4, 0, 0)
+    earned = sum(sum(game.returns) for game in stored("r.db")) / 4
+    assert sum(row.mean_return for row in others) == pytest.approx(earned) and earned < 3 * 26
