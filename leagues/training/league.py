@@ -288,7 +288,7 @@ class League:
         if shares[-1] == 1 and (trainee.born < own[-1].steps or not trainee.born):
             return "latest"
         if shares.max() == 1:
-            return own[shares.argmax()].number
+            return own[int(shares.argmax())].number
         return trained.mixture_text({s.number: share for s, share in zip(own, shares, strict=True)})
 
     def _safest(self, own: Sequence[Snapshot], best: int, is_final: bool) -> Floats:
@@ -297,7 +297,7 @@ class League:
         tables, alone = self._ladder.tables([s.name for s in own]), np.eye(len(own))
         mixed = self._strategy.mixture(tables.payoffs)
         if is_final and self._exploitability:
-            candidates = [alone[-1], alone[best], mixed]
+            candidates = [*alone[list(dict.fromkeys([len(own) - 1, best]))], mixed]
             exact = mixing.least_exploitable(
                 candidates, lambda place: self._find(own[place].name).agent, self._exploitability
             )

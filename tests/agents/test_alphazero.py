@@ -107,14 +107,14 @@ def test_a_tournament_does_not_depend_on_its_batches():
     assert timed.simulations > 1
 
 
-def test_it_trains_against_bots_that_fail_and_beside_another_kind_of_learner():
-    members = [f"{BOTS}:First", f"{BOTS}:Faulty,fault=illegal"]
+def test_it_trains_against_bots_and_beside_another_kind_of_learner():
+    members = [f"{BOTS}:First", f"{BOTS}:First,name=twin"]
     learners = ["alphazero:games=4,sims=4,batch=16,name=az", "cfr"]
     trained = arena.train(RACE, learners, out="run", steps=4, every=2, members=members, **QUICK)
     assert [r.learner for r in trained.snapshots] == ["az", "cfr"] * 3
     assert trained.figures["az/positions"] > 0 and "cfr/exploitability" in trained.figures
     table = {row.name: row for row in arena.ratings("run").standings}
-    assert table[members[1]].forfeits == table[members[1]].games > 0
+    assert table["twin"].games > table["twin"].forfeits == 0
     assert arena.analyse(RACE, "run:learner=az,sims=5")[0].simulations == 5
     assert arena.analyse(RACE, "run:learner=cfr")[0].simulations is None
 

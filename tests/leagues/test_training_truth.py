@@ -207,7 +207,11 @@ def test_chips_decide_in_poker():
     options = {"anchors": ["bot.py:Bot,name=raiser"], "rating_games": 3000, "seed": 1}
     done = arena.train("leduc_poker", "cfr", out="run", steps=100, every=100, **options)
     last = done.snapshots[-1]
-    assert last.high < done.anchors["raiser"] and last.return_low > done.anchor_returns["raiser"]
+    assert last.high < done.anchors["raiser"] and last.return_low > done.snapshots[0].return_high
+    source, run = find_game("leduc_poker"), checkpoints.read_settings(Path("run"))
+    ladder = Ladder(Path("run/results.db"), source, source.build(), run, "raiser")
+    scores, payoffs, _ = ladder.tables(["cfr@1", "raiser"])
+    assert scores[0, 1] > 0.5 and payoffs[0, 1] > 0
     assert f"return {last.mean_return:+.4g}" in training.line(done)
     assert published()["measure"] == "mean_return" and published()["best"] == {"cfr": "latest"}
     page = arena.report("run").read_text()
