@@ -151,10 +151,10 @@ class Point(NamedTuple):
 
 
 class Opened(NamedTuple):
-    """A file that a user's bot has used."""
+    """A file that a user's bot or an engine has used."""
 
     path: str
-    """From the bot's folder."""
+    """From its folder."""
     is_written: bool
 
 

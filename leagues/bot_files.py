@@ -1,10 +1,12 @@
-"""Keeps a hash of each file that a bot has read, so that new weights cannot pass for the old."""
+"""Keeps a hash of each file that a bot or engine reads, so new weights cannot pass for old."""
 
 import hashlib
 from collections.abc import Collection, Mapping
+from pathlib import Path
 
 from arena.agents.agent import Opened
 from arena.agents.external.bot import UserBot
+from arena.agents.external.engine import Engine
 from arena.agents.registry import Entrant
 from arena.games.errors import InputError
 from arena.leagues.store import Store
@@ -34,8 +36,10 @@ def verify(store: Store, entrants: Mapping[int, Entrant]) -> None:
 
 def _hash(entrant: Entrant, path: str) -> str:
     """Empty for what is no file, which a bot may well have looked for."""
-    assert isinstance(entrant.agent, UserBot)
-    if not (file := entrant.agent.load.file.path.parent / path).is_file():
+    agent = entrant.agent
+    assert isinstance(agent, UserBot | Engine)
+    folder = agent.launch.folder if isinstance(agent, Engine) else agent.load.file.path.parent
+    if not (file := Path(folder, path)).is_file():
         return ""
     try:
         with file.open("rb") as stream:

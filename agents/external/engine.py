@@ -8,6 +8,7 @@ import contextlib
 import hashlib
 import importlib
 import os
+import re
 import shlex
 import shutil
 from dataclasses import dataclass
@@ -16,7 +17,15 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
-from arena.agents.agent import Agent, Decisions, ForfeitError, Player, ResignationError, Views
+from arena.agents.agent import (
+    Agent,
+    Decisions,
+    ForfeitError,
+    Opened,
+    Player,
+    ResignationError,
+    Views,
+)
 from arena.agents.clock import LONGEST
 from arena.agents.external.messages import Answer, Count, Launch, NewGame, Think
 from arena.agents.external.remote import RemotePlayer
@@ -115,6 +124,15 @@ class Engine(Agent):
                 total.update(hashlib.file_digest(file, "sha256").digest())
         return total.hexdigest()
 
+    def named_files(self) -> dict[str, int]:
+        """All that its arguments and options name, as in --net=net.pt, and when each changed."""
+        _, *words = *self.launch.command, *self.launch.options.values()
+        found = {}
+        for name in (part for word in words for part in (word, *re.split("[=,]", word))):
+            if os.path.isfile(path := Path(self.launch.folder, name)):  # noqa: PTH113 - It never raises.
+                found[name] = path.stat().st_mtime_ns
+        return found
+
     def try_out(self, game: Game[Any]) -> None:
         with contextlib.closing(_EnginePlayer(self, game)) as player:
             try:
@@ -147,6 +165,14 @@ class _EnginePlayer(RemotePlayer):
     def __init__(self, engine: Engine, game: Game[Any]) -> None:
         super().__init__(game)
         self._engine, self._is_begun = engine, False
+        self._files = engine.named_files()
+
+    def opened(self) -> list[Opened]:
+        """What has changed while the engine ran is its log."""
+        return [
+            Opened(name, changed != self._files.get(name) or name.endswith(".log"))
+            for name, changed in self._engine.named_files().items()
+        ]
 
     def reset(self, slots: Ints, seeds: Ints) -> None:
         self._is_begun = False

@@ -68,7 +68,8 @@ def analyses(found: list["Analysis"]) -> Table:
     for one in found:
         value = "" if one.value is None else f"{'proven ' * one.proven}{one.value:+.3f}"
         simulations = "" if one.simulations is None else f"{one.simulations:,}"
-        grid.add_row(one.position, str(one.seat), one.move, value, simulations)
+        seat, move = ("", one.note) if one.note else (str(one.seat), one.move)
+        grid.add_row(one.position, seat, move, value, simulations)
     return grid
 
 

@@ -78,6 +78,10 @@ def ending(game: Go, state: Goban, dead: Points) -> str:
     return game.score(counted(game, state, dead)) + (_DEAD + names(game, dead)) * bool(dead)
 
 
+def score_in(ending: str) -> str:
+    return ending.partition(_DEAD)[0]
+
+
 def dead_in(game: Game[Any], ending: str) -> Points:
     """The stones that a stored ending names."""
     return points_of(game, ending.partition(_DEAD)[2]) if type(game) is Go else frozenset()

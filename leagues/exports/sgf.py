@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import TextIO
 
 from arena.agents.clock import TimeControl
+from arena.games.board import counting
 from arena.games.board.go import COLUMNS, Go
 from arena.leagues.exports.settings import public, to_tag
 from arena.leagues.records import FINISHED
@@ -34,12 +35,14 @@ def write_sgf(games: Iterable[GameRecord], settings: Settings, stream: TextIO) -
             )
             if game.notes and (clock := game.notes[ply].clock) is not None:
                 node.set(f"{colour.upper()}L", round(clock, 3))
+        if dead := counting.dead_in(rules, game.ending):
+            node.set("MA", {(rules.rows - 1 - at // rules.rows, at % rules.rows) for at in dead})
         stream.write(record.serialise().decode())
 
 
 def _result(game: GameRecord) -> str:
     if game.reason == FINISHED or not game.returns[0]:
-        return game.ending or "0"
+        return counting.score_in(game.ending) or "0"
     is_forfeit = game.forfeit is not None and "resignation" not in game.reason
     how = "R" if not is_forfeit else "T" if game.reason.startswith("forfeit: timeout") else "F"
     return f"{'B' if game.returns[0] > 0 else 'W'}+{how}"

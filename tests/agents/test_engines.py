@@ -249,6 +249,23 @@ def test_a_run_resumes_from_another_folder_unless_the_engine_was_rebuilt(monkeyp
         arena.resume(out)
 
 
+@pytest.mark.parametrize(
+    ("named", "file"),
+    [
+        (" weights.json", "weights.json"),
+        (" --net=net.pt", "net.pt"),
+        (",option.net=a.bin", "a.bin"),
+    ],
+)
+def test_the_files_that_an_engine_is_given_may_not_change_but_for_its_log(named, file):
+    Path(file).write_text("1")
+    match("gtp", f"resign 0 heard{named}")
+    assert match("gtp", f"resign 0 heard{named}", games=4).games == 4
+    Path(file).write_text("2")
+    with pytest.raises(arena.InputError, match=f"{file}, which has changed"):
+        match("gtp", f"resign 0 heard{named}", games=6)
+
+
 def test_stockfish_plays_a_book_and_the_export_is_sound_pgn():
     engine, checker = installed("stockfish"), installed("pgn-extract")
     fens = [

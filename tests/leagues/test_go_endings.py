@@ -141,7 +141,7 @@ def test_our_agents_resign_a_lost_game_to_a_person_but_not_in_the_opening(komi, 
     assert len(game.moves) > 12 or komi > 0
 
 
-def test_the_plain_client_replay_and_report_show_the_agreed_result():
+def test_the_plain_client_replay_report_and_export_show_the_agreed_result():
     lines = f"{walls('F', 'G', 9)} pass B5 pass pass accept".replace(" ", "\n")
     said = run("play", "go:size=9", "human", "human", "--out", "games.db", input=lines).stdout
     assert " 5 . # . . . x o . ." in said and "accept, resume" in said
@@ -151,6 +151,9 @@ def test_the_plain_client_replay_and_report_show_the_agreed_result():
     assert invoke("report", "games.db", "--out", "page.html").returncode == 0
     page = Path("page.html").read_text()
     assert "B+19.5" in page and "W+26.5" not in page
+    arena.export("games.db", format="sgf", out="games.sgf")
+    exported = Path("games.sgf").read_text()
+    assert "RE[B+19.5]" in exported and "MA[be]" in exported
 
 
 def test_a_served_agent_names_dead_stones_and_scores_without_them():
