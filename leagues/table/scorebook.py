@@ -17,6 +17,7 @@ from arena.leagues import bot_files
 from arena.leagues.plan import enrol, new_settings, verify_tournament
 from arena.leagues.records import Fixtures, Records
 from arena.leagues.request import Request
+from arena.leagues.schedule import Field
 from arena.leagues.store import Store, StoredEntrant
 
 
@@ -63,7 +64,8 @@ class Scorebook:
     def next_seed(self, tries: int) -> int:
         """Entrants that play apart are compared seed by seed, so they take the file's seeds."""
         if self._game.sides == 1:
-            return int(mix(self._settings.seed, self.round)[0])
+            field = Field([0], {}, self._settings.seed, self._settings.secret_seed)
+            return int(field.seeds(np.array([self.round]))[1][0])
         return int(mix(self._seed, self.round, tries)[0])
 
     def adjourn(self, game: Adjourned) -> None:

@@ -127,6 +127,12 @@ def test_a_bot_that_joins_later_gets_deals_that_do_not_follow_from_the_seed(form
     assert seeds[0] and not seeds[0] & seeds[1]
 
 
+def test_solo_games_at_the_table_take_the_secret_deals_of_their_file():
+    arena.tournament("openspiel/blackjack", ["bots.py:Plain"], games=2, out="r.db")
+    assert run("play", "openspiel/blackjack", "random", "--out", "r.db").returncode == 0
+    assert stored("r.db")[2].seed == stored("r.db")[0].seed
+
+
 def test_a_bot_may_not_join_known_solo_deals_unasked():
     options = {"game": "openspiel/blackjack", "games": 2, "out": "r.db"}
     arena.tournament(agents=["random"], **options)
