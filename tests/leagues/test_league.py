@@ -133,7 +133,8 @@ def test_the_pool_is_bounded_and_snapshots_never_change():
     learner = "responder:rating_games=8"
     trained = arena.train(RPS, learner, out="run", steps=300, pool=6, progress=note)
     kept = [rating for rating in trained.snapshots if rating.kept]
-    assert [rating.snapshot for rating in kept] == snapshot_numbers(Path("run")) and len(kept) == 6
+    assert [rating.snapshot for rating in kept] == snapshot_numbers(Path("run"))
+    assert len(kept) == 6 + 1 and kept[-1].steps == 300  # The closing one is besides the pool.
     assert len(trained.snapshots) < 100 and np.diff([rating.steps for rating in kept]).max() < 150
     assert kept[0].steps == 0
     gone = next(rating.snapshot for rating in trained.snapshots if not rating.kept)
