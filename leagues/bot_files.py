@@ -9,7 +9,7 @@ from arena.agents.external.bot import UserBot
 from arena.agents.external.engine import Engine
 from arena.agents.registry import Entrant
 from arena.games.errors import InputError
-from arena.leagues.store import Store
+from arena.leagues.store import Store, UsedFile
 
 
 def note(
@@ -17,7 +17,7 @@ def note(
 ) -> None:
     """A file that the bot writes to is its log or its memory, and may change."""
     if rows := [
-        (number, path, None if is_written else _hash(entrants[number], path))
+        UsedFile(number, path, None if is_written else _hash(entrants[number], path), is_written)
         for number, (path, is_written) in opened
     ]:
         store.add_files(rows)
@@ -25,13 +25,29 @@ def note(
 
 def verify(store: Store, entrants: Mapping[int, Entrant]) -> None:
     files = store.files()
-    written = {path for _, path, was in files if was is None}
-    for number, path, was in files:
+    written = {file.path for file in files if file.is_written}
+    for number, path, was, _ in files:
         if number in entrants and path not in written and was != _hash(entrants[number], path):
             raise InputError(
                 f"entrant {entrants[number].name} reads {path}, which has changed since its games "
                 "were stored; give it a new name= or choose another --out"
             )
+
+
+def notices(store: Store) -> list[str]:
+    """Files reach across the processes that keep a bot from meeting a deal twice."""
+    if store.settings().secret_seed is None:
+        return []
+    files, entrants = store.files(), store.entrants()
+    written = {file.path for file in files if file.is_written}
+    shared = {
+        file.entrant: file.path for file in files if file.hash is not None and file.path in written
+    }
+    return [
+        f"{entrants[number].name} reads {path}, which is written during play. "
+        "Such a file can tell a bot a deal that it has played from another seat."
+        for number, path in shared.items()
+    ]
 
 
 def _hash(entrant: Entrant, path: str) -> str:

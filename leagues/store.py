@@ -41,7 +41,8 @@ _SCHEMA = (
 _UPGRADE = (
     f"PRAGMA user_version = {FORMAT_VERSION}",
     "CREATE TABLE later_forfeits (game INTEGER, seat INTEGER, reason TEXT)",
-    "CREATE TABLE files (entrant INTEGER, path TEXT, hash TEXT, PRIMARY KEY (entrant, path))",
+    """CREATE TABLE files (
+        entrant INTEGER, path TEXT, hash TEXT, is_written INTEGER, PRIMARY KEY (entrant, path))""",
 )
 """From version 1, which is read as it is and upgraded when it is next written to."""
 _ADJOURNED = "CREATE TABLE IF NOT EXISTS adjourned (players TEXT PRIMARY KEY, game TEXT NOT NULL)"
@@ -93,6 +94,16 @@ class StoredEntrant(NamedTuple):
     spec: str
     identity: str
     content_hash: str
+
+
+class UsedFile(NamedTuple):
+    """One that a bot has opened, or that an engine is given."""
+
+    entrant: int
+    path: str
+    hash: str | None
+    """When it was first read, if it was."""
+    is_written: bool
 
 
 @dataclass(frozen=True)
@@ -195,16 +206,19 @@ class Store:
         rows = self._read("SELECT name, spec, identity, content_hash FROM entrants ORDER BY id")
         return [StoredEntrant(*row) for row in rows]
 
-    def files(self) -> list[tuple[int, str, str | None]]:
-        """Those that bots have used: the entrant, the path, and the hash unless it wrote there."""
-        return self._read("SELECT * FROM files") if self._is_current() else []
+    def files(self) -> list[UsedFile]:
+        rows = self._read("SELECT * FROM files") if self._is_current() else []
+        return [UsedFile(*row) for row in rows]
 
-    def add_files(self, files: Sequence[tuple[int, str, str | None]]) -> None:
-        """The first hash of a file stands, until the bot writes to it."""
+    def add_files(self, files: Sequence[UsedFile]) -> None:
+        """The first hash of a file stands."""
         with self._transaction():
-            for row in files:
-                conflict = "REPLACE" if row[2] is None else "IGNORE"
-                self._db.execute(f"INSERT OR {conflict} INTO files VALUES (?, ?, ?)", row)
+            self._db.executemany(
+                "INSERT INTO files VALUES (?, ?, ?, ?) ON CONFLICT (entrant, path) DO UPDATE SET "
+                "hash = coalesce(hash, excluded.hash), "
+                "is_written = is_written OR excluded.is_written",
+                files,
+            )
 
     def outcomes(self) -> tuple[Ints, Outcomes]:
         """The ids of all games, and their outcomes."""
@@ -325,6 +339,12 @@ class Store:
                 self._db.execute(statement, values)
             later = [(int(fixtures.id[row]), *rest) for row, *rest in later_forfeits(records)]
             self._db.executemany("INSERT INTO later_forfeits VALUES (?, ?, ?)", later)
+
+    def withdraw(self, games: Ints, entrants: list[int]) -> None:
+        """Take back these games, by id, and what is known of these entrants' files."""
+        with self._transaction():
+            self._db.executemany("DELETE FROM games WHERE id = ?", games[:, None].tolist())
+            self._db.executemany("DELETE FROM files WHERE entrant = ?", zip(entrants))
 
     def _is_current(self) -> bool:
         return bool(self._read("PRAGMA user_version") == [(FORMAT_VERSION,)])

@@ -79,7 +79,8 @@ class _Tournament:
                         watch(self._progress())
                 run = plan.format.run
                 found = fronts([vectors(store)], run.names, plan.settings.reference)
-                run = replace(run, incidents=store.incidents(), fronts=found)
+                incidents, notices = store.incidents(), bot_files.notices(store)
+                run = replace(run, incidents=incidents, fronts=found, notices=notices)
         return self._results(run)
 
     def _stages(self) -> Iterator[tuple[Schedule, Ints, Ints]]:

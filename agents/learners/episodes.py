@@ -71,6 +71,8 @@ def _count_game(game: Game[Any], log: Log, slot: int, sitting: Sitting) -> None:
 def paced(game: Game[Any], games: float, seconds: float, options: Mapping[str, str]) -> Pace:
     """For a learner that plays so many games, in so many seconds, between snapshots."""
     snapshot, rating_games = rounded(max(1, games)), 200 if game.compiled else 32
+    if game.sides == 1 and game.deterministic:  # A greedy policy then plays one game every time.
+        rating_games = 16
     return for_mixing(Pace(5 * snapshot, snapshot, rating_games, options, seconds=seconds), game)
 
 

@@ -94,6 +94,8 @@ def _standard_output() -> TextIO:
 
 
 def located(file: str | PathLike[str]) -> Path:
+    if not isinstance(file, str | PathLike):
+        raise InputError(f"expected a path, not {file!r:.80}; give each file as an argument")
     if not checkpoints.is_run(path := Path(file).expanduser()):
         return path
     checkpoints.read_settings(path)  # Refuses a newer version's.

@@ -7,13 +7,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from arena.agents.registry import AGENTS, Entrant, find_entrant
+from arena.agents.registry import Entrant, find_entrant
 from arena.api.results import new_file
 from arena.api.tournaments import tournament
 from arena.games import specs
 from arena.games.errors import InputError, require
 from arena.games.game import Game
 from arena.games.registry import GameSource, find_game
+from arena.games.rng import digest
 from arena.games.specs import Option, Parameter, Spec
 from arena.leagues.plan import needs_secret_seed
 from arena.leagues.ratings.results import Results
@@ -106,7 +107,7 @@ def tune(
     ranked = sorted(scores, key=lambda text: -scores[text])
     finals = merits(ranked[:_FINALISTS], _LONGER * games, "finals.db", 1)
     best = max(ranked[:_FINALISTS], key=finals.__getitem__)
-    name = f"confirmation-{ranked.index(best) + 1}-of-{trials}.db"
+    name = f"confirmation-{digest(best.encode()):016x}.db"
     results = play([best, baseline], 2 * _LONGER * games, name, 2)
     table = {text: scores[text] for text in ranked}
     return Tuned(best, str(rival), table, results, _is_ahead(best, results), str(folder))
@@ -124,27 +125,31 @@ def _space(
     distributions: Any, spec: Spec, source: GameSource, game: Game[Any]
 ) -> tuple[dict[str, Any], Entrant]:
     """Both ends of each range are tried on the game, so that a bad one is refused before play."""
-    own = specs.parameters(AGENTS[spec.name]) if spec.name in AGENTS and not spec.file else []
-    fractional = {parameter.name for parameter in own if "float" in str(parameter.kind)}
-    space, ends = {}, {}
+    ranges, ends = {}, {}
     for name, text in spec.options.items():
         if match := re.fullmatch(r"(-?\d*\.?\d+)\s*\.\.\s*(-?\d*\.?\d+)", text):
-            ends[name] = match.groups()
-            kind = float if name in fractional or "." in "".join(ends[name]) else int
-            if (low := kind(match[1])) >= (high := kind(match[2])):
+            ranges[name] = ends[name] = match.groups()
+            if float(match[1]) >= float(match[2]):
                 raise InputError(f"the range of {name} must rise, not be {text}")
-            span = distributions.IntDistribution if kind is int else distributions.FloatDistribution
-            space[name] = span(low, high, log=0 < _LOGARITHMIC * low <= high)
         elif "|" in text and name != "cmd":
             ends[name] = tuple(text.split("|"))
-            space[name] = distributions.CategoricalDistribution(ends[name])
-    if not space:
+    if not ends:
         raise InputError(
             'give an option a range or choices, as in "mcts:c=0.3..2,reuse=true|false"'
         )
+    fractional = {name for name, texts in ranges.items() if "." in "".join(texts)}
     for i in range(max(map(len, ends.values()))):
         chosen = {name: texts[i % len(texts)] for name, texts in ends.items()}
         tried = find_entrant(str(replace(spec, options=spec.options | chosen)), source, game)
+        typed = Spec.parse(tried.identity).options  # There a float's 1 reads 1.0.
+        fractional |= {name for name in ranges if "." in typed.get(name, "")}
+    space = {name: distributions.CategoricalDistribution(texts) for name, texts in ends.items()}
+    for name, texts in ranges.items():
+        low, high = map(float if name in fractional else int, texts)
+        span = (
+            distributions.FloatDistribution if name in fractional else distributions.IntDistribution
+        )
+        space[name] = span(low, high, log=0 < _LOGARITHMIC * low <= high)
     return space, tried
 
 

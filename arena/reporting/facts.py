@@ -14,6 +14,8 @@ from arena.agents import checkpoints
 from arena.api.results import located
 from arena.games.batch import Ints
 from arena.games.errors import InputError
+from arena.leagues import bot_files
+from arena.leagues.formats.knockout import bracket
 from arena.leagues.plan import own_anchors
 from arena.leagues.ratings.fronts import fronts, vectors
 from arena.leagues.ratings.results import Results, Run, verify_anchors
@@ -65,12 +67,16 @@ def gather(file: Path, anchors: Mapping[str, float]) -> Facts:
         settings, (ids, outcomes) = store.settings(), store.outcomes()
         seconds, plies = store.costs(ids)
         names, incidents = [entrant.name for entrant in store.entrants()], store.incidents()
-        found = fronts([vectors(store)], names, settings.reference)
+        found, notices = (
+            fronts([vectors(store)], names, settings.reference),
+            bot_files.notices(store),
+        )
     if not len(ids):
         raise InputError(f"{path} holds no finished game")
     verify_anchors(anchors, names)
-    run = replace(Run.of(settings, names, incidents), fronts=found)
+    run = replace(Run.of(settings, names, incidents), fronts=found, notices=notices)
     results = rate(run, outcomes, anchors or own_anchors(settings), with_equilibria=True)
+    results = replace(results, bracket=bracket(settings, run, outcomes))
     if history and settings.scored:
         history = _with_returns(history, results)
     who = outcomes.players.ravel()

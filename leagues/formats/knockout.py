@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from arena.leagues.formats.format import Format, Played
-from arena.leagues.ratings.results import Tie
-from arena.leagues.schedule import Schedule
+from arena.leagues.ratings.results import Run, Tie
+from arena.leagues.records import Outcomes
+from arena.leagues.schedule import Field, Schedule
+from arena.leagues.store import Settings
 
 _TIE_BREAKS = 10
 """Further rounds for a level match, one at a time. After them the higher seed goes through."""
@@ -41,6 +43,17 @@ class Knockout(Format):
                 names = self.field.names[winner], self.field.names[loser]
                 self.bracket.append(Tie(stage, *names, float(shares[winner])))
             draw = [next(one for one in pair if one not in losers) for pair in pairs]
+
+
+def bracket(settings: Settings, run: Run, played: Outcomes) -> list[Tie] | None:
+    """That of stored games, if they are a finished knockout's."""
+    if settings.format != "knockout":
+        return None
+    names = {run.names.index(name): name for name in settings.entrants}
+    field = Field(run.teams, names, settings.seed, settings.secret_seed, settings.earlier_entrants)
+    knockout = Knockout(field, settings, run)
+    is_cut_short = any(len(stage.missing(played)) for stage in knockout.stages(lambda: played))
+    return None if is_cut_short else knockout.bracket
 
 
 def seeding(count: int) -> list[int]:

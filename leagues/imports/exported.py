@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from arena.games.errors import InputError
 from arena.games.rng import digest
 from arena.leagues.exports.rows import active
 from arena.leagues.exports.settings import parse_settings
@@ -15,7 +16,7 @@ from arena.leagues.ratings.results import Skipped
 from arena.leagues.records import FINISHED
 from arena.leagues.store import Settings
 
-_HEADS = {"player_0", "return_0", "reason", "forfeit", "round", "seed", "moves"}
+_NEEDED = "reason", "forfeit", "round", "moves"
 
 
 class Exported(NamedTuple):
@@ -72,13 +73,16 @@ def checked(
 
 
 def from_jsonl(text: str, path: Path) -> Iterator[Exported | Skipped]:
+    if '"returns"' not in text:
+        raise InputError(f"{path} is JSON that Arena did not export; save its games as CSV")
     for line, row in enumerate(text.split("\n"), 1):
         if row := row.strip("\ufeff \t"):
             yield checked(functools.partial(json.loads, row), path, None, line)
 
 
 def is_header(row: list[str]) -> bool:
-    return set(_heads(row)) >= _HEADS
+    heads = set(_heads(row))
+    return heads >= {"player_0", "return_0"} and bool(heads & {*_NEEDED[:2], "settings"})
 
 
 def _heads(row: list[str]) -> list[str]:
@@ -91,6 +95,11 @@ def from_csv(rows: Iterator[tuple[int, list[str]]], path: Path) -> Iterator[Expo
     for line, row in rows:
         if not heads or ("player_0" in row and is_header(row)):
             heads = _heads(row)
+            if lacking := [head for head in _NEEDED if head not in heads]:
+                raise InputError(
+                    f"{path} is an export without the column {lacking[0]}, which rating needs; "
+                    "rate its results file, or export that again"
+                )
             seats = range(sum(f"player_{seat}" in heads for seat in range(len(heads))))
         elif any(map(str.strip, row)):
             yield checked(functools.partial(_fields, heads, row, seats), path, None, line)
@@ -99,7 +108,7 @@ def from_csv(rows: Iterator[tuple[int, list[str]]], path: Path) -> Iterator[Expo
 def _fields(heads: list[str], row: list[str], seats: range) -> dict[str, Any]:
     """A spreadsheet may have saved the file, with decimal commas and rounded seeds."""
     cells = dict(zip(heads, row, strict=False))
-    seed, forfeit = cells["seed"].strip(), cells["forfeit"].strip()
+    seed, forfeit = cells.get("seed", "").strip(), cells["forfeit"].strip()
     return {
         "players": [active(cells[f"player_{seat}"]) for seat in seats],
         "returns": [number(cells[f"return_{seat}"]) for seat in seats],

@@ -19,6 +19,7 @@ from arena.leagues.ratings.results import Skipped
 Flags = NDArray[np.bool_]
 _FEWEST_PLIES = 10
 """Fewer are taken for placeholders, unless they are how one player mated one other."""
+_NOBODY = "", "?", "bye", "not paired", "unpaired", "spielfrei", "freilos", "exempt"
 _TYPOGRAPHY = str.maketrans("\u2019\u2026\xa0", "'. ")
 """After a capital with an accent, these can look like UTF-8 by chance."""
 
@@ -51,7 +52,7 @@ def name_of(text: str) -> str:
     letters = unicodedata.normalize("NFC", text).replace("\u2019", "'")
     seen = (c if c.isprintable() else " " * (unicodedata.category(c) != "Cf") for c in letters)
     words = "".join(seen).split()
-    return "" if words in (["?"], ["-"]) else " ".join(words)
+    return "" if " ".join(words).casefold().strip("()-*") in _NOBODY else " ".join(words)
 
 
 def identities(names: Sequence[str]) -> Ints:

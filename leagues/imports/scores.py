@@ -25,6 +25,7 @@ from arena.leagues.imports.notation import (
 from arena.leagues.ratings.comparisons import Floats
 
 _SCALES = {1.0: 1.0, 0.5: 0.5, 0.0: 0.0}, {1.0: 1.0, 0.0: 0.5, -1.0: 0.0}
+_IN_ORDER = ("a", "b"), ("left", "right"), ("first", "second"), ("one", "two")
 _ODD_SHARE = 0.05
 """Of rows whose results are not understood. More are no slips, and skipping them would bias."""
 
@@ -130,7 +131,8 @@ def _written(column: dict[int, str], layout: Layout) -> dict[int, float]:
         elif word in COLOURS:
             option = _option(layout, "black=", "white=")
             raise AmbiguityError(
-                place, f"no column has a colour; if the first is Black, add {option}"
+                place,
+                f"the players' columns have no colour; if the first is always Black, add {option}",
             )
         elif is_chess and scoreline(text) == (0, 0):
             scores[place] = UNFINISHED  # Neither player came.
@@ -150,6 +152,8 @@ def _side_names(column: dict[int, str], layout: Layout) -> dict[str, float]:
     words, is_winner = set(map(bare, column.values())), _is_winner_column(layout)
     if not (is_winner and layout.sides == ("1", "2") and ("2" in words or "0" not in words)):
         names = {name: score for name, score in names.items() if not name.isdecimal()}
+    if is_winner and "2" in words and "0" not in words and layout.sides in _IN_ORDER:
+        names |= {"1": 1.0, "2": 0.0}
     initials = {side[:1]: 1.0 - player for player, side in enumerate(layout.sides or ())}
     # W and L may as well be a win and a loss.
     if all(map(str.isalpha, initials)) and len(initials) == 2:

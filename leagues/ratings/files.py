@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from arena.games.errors import InputError
+from arena.leagues import bot_files
+from arena.leagues.formats.knockout import bracket
 from arena.leagues.imports.layouts import WINNER_FIRST, Columns
 from arena.leagues.plan import own_anchors
 from arena.leagues.ratings.conditions import differences
@@ -18,7 +20,7 @@ from arena.leagues.ratings.sprt import Sprt
 from arena.leagues.ratings.standings import rate
 from arena.leagues.records import UNSEATED
 from arena.leagues.request import Request
-from arena.leagues.store import is_database
+from arena.leagues.store import Store, is_database
 
 _NAMED_SKIPS = 10
 
@@ -53,6 +55,11 @@ def rate_files(
     results = rate(run, outcomes, anchors or own_anchors(pool.settings), with_equilibria=True)
     if results.games and (outcomes.pairing == UNSEATED).all():
         results = replace(results, model=results.model.replace("seat advantage fitted; ", ""))
+    if len(paths) == len(stored) == 1:
+        results = replace(results, bracket=bracket(pool.settings, run, pool.outcomes))
+    for path in stored:
+        with Store(path) as store:
+            notices += bot_files.notices(store)
     notices = pool.notices + differences(sources) + notices + _skip_notices(skipped)
     return replace(results, notices=notices + results.notices, skipped=skipped if texts else None)
 

@@ -171,13 +171,21 @@ def _copies(sources: Sequence[Source], parts: Sequence[Outcomes]) -> list[Flags]
     own = [(s, part) for s, part in zip(sources, parts, strict=True) if not s.imported]
     if not own:
         return []
-    games = [mix(s.moves, *p.players.T, *(p.returns + 0.0).view(np.int64).T) for s, p in own]
+    games = [mix(source.moves, *part.players.T) for source, part in own]
+    returns = np.concatenate([part.returns for _, part in own])
+    ends = np.cumsum([len(part) for part in games], dtype=int)
 
     def is_repeated(labels: Sequence[Ints]) -> list[Flags]:
         keys = mix(np.concatenate(games), np.concatenate(labels))
-        flags = np.ones(len(keys), bool)
-        flags[np.unique(keys, return_index=True)[1]] = False
-        return np.split(flags, np.cumsum([len(part) for part in games[:-1]], dtype=int))
+        _, firsts, alike = np.unique(keys, return_index=True, return_inverse=True)
+        copies = np.flatnonzero(flags := firsts[alike] != np.arange(len(keys)))
+        agrees = np.isclose(returns[copies], returns[firsts[alike[copies]]]).all(axis=1)
+        for row in copies[np.logical_not(agrees)]:
+            one, other = (
+                own[i][0].path for i in ends.searchsorted([firsts[alike[row]], row], "right")
+            )
+            raise InputError(f"{one} and {other} give one game different results; name just one")
+        return np.split(flags, ends[:-1])
 
     by_seed = is_repeated([part.seed for _, part in own])
     if all(source.has_seeds for source, _ in own):

@@ -201,6 +201,7 @@ class Run:
     sprt: Sprt | None = None
     sprt_model: str = "normalized"
     fronts: Fronts | None = None
+    notices: Sequence[str] = ()
 
     @property
     def test_model(self) -> str:

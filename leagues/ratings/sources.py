@@ -85,8 +85,8 @@ def from_store(path: Path, is_beside_exports: bool) -> Source:
             return store.incidents(left_out=set(ids[left_out].tolist()))
 
     names, read = [entrant.name for entrant in entrants], dict[str, dict[str, set[str]]]()
-    written = {file for _, file, content in files if content is None}
-    for number, file, content in files:
+    written = {file.path for file in files if file.is_written}
+    for number, file, content, _ in files:
         if content is not None and file not in written:
             read.setdefault(names[number], {}).setdefault(Path(file).name, set()).add(content)
     return Source(
@@ -106,7 +106,9 @@ def _from_run(games: list[Exported], path: Path, kind: str, number: int) -> Sour
     settings, numbers = games[0].settings, dict[str, int]()
     players = np.array([[numbers.setdefault(n, len(numbers)) for n in g.players] for g in games])
     rounds, seeds, moves, starts = np.array([(g.round, g.seed, g.moves, g.start) for g in games]).T
-    if not (has_seeds := games[0].seed >= 0):
+    # A spreadsheet keeps 15 digits of a number, and fills the rest with zeros.
+    long = seeds[seeds > 10**17]
+    if not (has_seeds := games[0].seed >= 0 and (not len(long) or bool((long % 1000).any()))):
         seeds = mix(-1 - number, rounds)
     # A pairing is the entrants who met, however many seats each held.
     seated = np.sort(players, axis=1)

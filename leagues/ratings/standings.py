@@ -121,7 +121,7 @@ def rate(
         cross_table=table,
         seat_advantage=fit.advantages.tolist(),
         match=match(run, rounds, float(fresh[1])) if count == 2 and len(rounds.score) else None,
-        notices=notices,
+        notices=[*run.notices, *notices],
         model=RETURNS_MODEL if run.scored else MODEL,
         reference=run.fronts.reference if run.fronts else None,
         anchors=dict(anchors) or None,

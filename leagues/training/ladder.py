@@ -27,8 +27,7 @@ from arena.leagues.ratings.standings import analysed, by_entrant
 from arena.leagues.records import NOBODY, Fixtures, Records, blank_outcomes, join, outcomes_of, take
 from arena.leagues.request import Request
 from arena.leagues.schedule import Field, Schedule
-from arena.leagues.store import StoredEntrant
-from arena.leagues.training.results import LeagueStore
+from arena.leagues.store import Store, StoredEntrant
 from arena.leagues.workers import Brief, Workers
 
 _BUDGETS, _MOST_WORKERS = (10, 100, 1000), 32
@@ -90,7 +89,7 @@ class Ladder:
         self.standings: dict[str, Standing] = {}
         """Of those who have played."""
         if path.exists():
-            with LeagueStore(path) as store:
+            with Store(path) as store:
                 if store.has_games():
                     self._entrants = store.entrants()
                     self._ids, self._outcomes = store.outcomes()
@@ -135,7 +134,7 @@ class Ladder:
         records = join([r.records for r in sorted(reports, key=lambda r: r.fixtures.id[0])])
         _verify_played(fixtures, records, playing)
         self._entrants = enrol(self._entrants, list(playing.values()))
-        with LeagueStore(self._path, create=True) as store:
+        with Store(self._path, create=True) as store:
             store.begin(self._settings, self._entrants)
             bot_files.note(store, playing, [file for report in reports for file in report.opened])
             store.add(fixtures, records)
@@ -154,7 +153,7 @@ class Ladder:
             if old.name in new or old.name not in names
         ]
         is_theirs = np.any(np.isin(self._outcomes.players, numbers), axis=1)
-        with LeagueStore(self._path) as store:
+        with Store(self._path) as store:
             store.begin(self._settings, before)  # It upgrades an older file.
             store.withdraw(self._ids[is_theirs], numbers)
             store.begin(self._settings, self._entrants)
@@ -173,7 +172,7 @@ class Ladder:
     def _has_changed(self, entrant: Entrant) -> bool:
         if entrant.name not in (numbers := self._numbers()):
             return False
-        with LeagueStore(self._path) as store:
+        with Store(self._path) as store:
             try:
                 enrol(self._entrants, [entrant])
                 bot_files.verify(store, {numbers[entrant.name]: entrant})

@@ -44,3 +44,19 @@ def test_bad_ranges_are_refused_before_play(agent, problem):
     with pytest.raises(arena.InputError, match=problem):
         arena.tune("connect_four", agent, out="tuned")
     assert not Path("tuned").exists()
+
+
+def test_a_bots_float_is_tuned_in_fractions_on_secret_deals_and_its_range_may_change(tmp_path):
+    (tmp_path / "bot.py").write_text(
+        "class Bot:\n"
+        "    def __init__(self, daring: float = 0):\n"
+        "        self.daring = daring\n"
+        "    def act(self, view):\n"
+        "        return int(view.rng.random() < self.daring)\n"
+    )
+    for ends in ("0..1", "0.2..0.3"):
+        found = arena.tune(
+            "kuhn_poker", f"bot.py:Bot,daring={ends}", trials=2, games=2, out="t", workers=1
+        )
+        assert all(0 < float(spec.rpartition("=")[2]) < 1 for spec in found.trials)
+    assert len({game.seed for game in arena.read_games("t/trials.db")}) == 4

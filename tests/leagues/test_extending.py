@@ -1,6 +1,7 @@
 """What a results file keeps, and refuses, when it is started or extended."""
 
 import shutil
+import sqlite3
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ import arena
 from harness import ROOT, stored
 
 BOTS = """
-import json
+import json, sqlite3
 from pathlib import Path
 
 from safetensors.numpy import load_file
@@ -33,6 +34,11 @@ class Diarist(Lazy):
         diary = HERE / "diary.txt"
         diary.write_text((diary.read_text() if diary.exists() else "") + "x")
         return super().act(view)
+
+class Queries:
+    def act(self, view):
+        with sqlite3.connect(HERE / "book.db") as book:
+            return view.legal_actions[book.execute("PRAGMA user_version").fetchone()[0]]
 
 class Native:
     def act(self, view):
@@ -72,6 +78,32 @@ def test_so_is_one_whose_net_is_read_by_native_code(bots):
     save_file({"w": np.ones(1)}, "bot/net.safetensors")
     with pytest.raises(arena.InputError, match=r"net\.safetensors, which has changed"):
         extended("bot/bots.py:Native", 4)
+
+
+def test_so_is_one_whose_database_has_changed(bots):
+    Path("bot/book.db").touch()
+    extended("bot/bots.py:Queries", 2)
+    extended("bot/bots.py:Queries", 4)
+    with sqlite3.connect("bot/book.db") as book:
+        book.execute("PRAGMA user_version = -1")
+    book.close()
+    with pytest.raises(arena.InputError, match=r"book\.db, which has changed"):
+        extended("bot/bots.py:Queries", 6)
+
+
+@pytest.mark.parametrize(("bot", "notices"), [("Diarist", 1), ("Lazy", 0)])
+def test_a_bot_that_could_pass_itself_the_cards_on_disk_is_named(bots, bot, notices):
+    results = arena.tournament("kuhn_poker", [f"bot/bots.py:{bot}", "random"], games=4, out="r.db")
+    assert sum("reads diary.txt" in notice for notice in results.notices) == notices
+    assert arena.ratings("r.db").notices == results.notices
+    assert arena.report("r.db").read_text().count("reads diary.txt") == notices
+
+
+def test_a_stored_knockout_keeps_its_bracket():
+    results = arena.tournament("hex:size=3", ["random"] * 5, format="knockout", games=2, out="r.db")
+    assert arena.ratings("r.db").bracket == results.bracket and len(results.bracket) == 4
+    final = f'Final</td><td class="text">{results.bracket[-1].winner}<'
+    assert final in arena.report("r.db").read_text()
 
 
 def test_anchors_are_kept_until_others_are_given():

@@ -85,7 +85,7 @@ def test_winners_and_losers_tell_no_seats():
         (table("black,white,result", "1|0|0.5|0"), "line 2: '1' is ambig", "black,white,result"),
         (table("black,white,result", "0-1|1-0|=|1-0"), "either player's", "white,black,result"),
         (table("a,b,winner", "1|0|0.5|0"), "either player's", "a,b,winner"),
-        (table("p1,p2,result", "B+R|W+R|Draw|W+1"), "has a colour", "black=p1,white=p2,result"),
+        (table("p1,p2,result", "B+R|W+R|Draw|W+1"), "have no colour", "black=p1,white=p2,result"),
         (table("", "1,0|1,5|0,0|1,3"), "no header", "1,2,3,4"),
         (table("Heim,Gast,Tore,Gegentore", "1,0|1,5|0,0|1,3"), "known header", "Heim,Gast,3,4"),
         (table("wit,zwart,uitslag", "1-0|0-1|remis|0-1"), "wit, zwart", ["wit", "zwart", 3]),
