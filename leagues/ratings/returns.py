@@ -129,7 +129,7 @@ def fit(blocks: Sequence[tuple[Ints, Sides]], rounds: Ints, distinct: Ints) -> F
     is_linked = (information.diagonal() > 1e-9) | (not information.any()) | (sides == 1)
     is_known = is_linked & (kept > 0) & (errors > 1e-9 * np.abs(means).max(initial=1))
     margins = np.where(is_known, special.stdtrit(distinct - 1, 0.975) * errors, np.nan)
-    if sides > 1:  # One of two equals takes all of five rounds more often than the intervals allow.
+    if sides > 1 and count == 2:  # As in `match`: five rounds cannot show that one is ahead.
         margins = np.maximum(margins, np.abs(means - means.mean()) * (distinct <= 5))
     noise = scatter.diagonal()[:count].sum() / max(information.trace(), 1)
     log_odds = (means - means.mean()) / max(1 - own, 0.5) * np.sqrt(2 / max(noise, 1e-12))
