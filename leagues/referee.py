@@ -1,5 +1,6 @@
 """Plays fixtures in batches, checks every move, and turns a player's failure into a forfeit."""
 
+import contextlib
 import time
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from arena.agents.agent import Decisions, ForfeitError, Opened, Player, ResignationError, Views
 from arena.agents.clock import Clocks, Limits
+from arena.agents.external.bot import UserBot
 from arena.agents.human import Human
 from arena.agents.manners import has_counting, mannered
 from arena.agents.registry import Entrant
@@ -189,6 +191,15 @@ class Referee:
         seconds = self._ask(play, play.players[entrant], np.zeros(1, np.int64))
         self._stand_in_for(play)
         return seconds
+
+    def remind(self, play: Play) -> None:
+        """In a lone game that is being retraced, let a bot that is to move think as it once did."""
+        entrant = int(play.fixtures.players[0, self.batch.log.seat[0]])
+        if isinstance(self._agents[entrant], UserBot):
+            views = Views(self.batch, np.zeros(1, np.int64), self._conditions.timeout)
+            with contextlib.suppress(ForfeitError):  # That move has been made.
+                play.players[entrant].prepare(views)
+                play.players[entrant].act(views)
 
     def impose(self, play: Play, ruling: Ruling) -> None:
         """In a lone game, a ruling that no move of it has led to, such as one before a break."""

@@ -93,7 +93,11 @@ class _BotPlayer(Player):
             is_secret = self.game.secrecy
             known = self._sight(views, slot) if is_secret else (views.seed(slot), views.start(slot))
             move = host.Move(seat, views.history(slot), known, views.timeout, views.limits.clock)
-            actions.append(self._seated[seat].ask(move, views.timeout))
+            try:
+                actions.append(self._seated[seat].ask(move, views.timeout))
+            except ForfeitError:
+                self._seated.clear()  # The process has been killed.
+                raise
         return Decisions(np.array(actions, np.int64))
 
     def opened(self) -> list[Opened]:

@@ -52,6 +52,8 @@ def page(run: Training) -> Group:
     command = shlex.join(["arena", "tournament", run.game, run.agent, "random"])
     playing = shlex.join(["arena", "play", run.game, run.agent])
     done = f"Trained for {run.steps:,} steps in {run.seconds:.1f} s."
+    for learner, snapshot in list(run.best.items())[:1]:
+        done += f" The folder plays snapshot={snapshot} of {learner}."
     curve = _curve(run, _FINAL_ROWS) if run.snapshots else []
     return Group(
         *curve, done, *figures(run.figures), f"Enter it with: {command}", f"Play it with: {playing}"

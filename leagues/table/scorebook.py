@@ -34,6 +34,8 @@ class Adjourned(NamedTuple):
     """The referee's, on those for whom a stand-in plays."""
     is_resumed: bool = False
     """Whether a game of Go has gone on after a dispute over dead stones."""
+    dead: Sequence[int] | None = None
+    """The stones that are marked, if a person has changed the marks."""
 
 
 class Scorebook:

@@ -56,12 +56,14 @@ class Table:
         self.rulings: list[Ruling] = []
         """On those who have forfeited or resigned. With more than two sides the game goes on."""
         self._is_resumed = False
+        self._marks: Sequence[int] | None = None
         if kept := book.adjourned:
             by_name = {entrant.name: entrant for entrant in seating}
             self.seating = [by_name[name] for name in kept.names]
             self.rulings = [Ruling(*ruling) for ruling in kept.rulings]
             self._is_resumed = kept.is_resumed
             self._set_up(kept.seed, kept.actions, kept.seconds)
+            self._marks = kept.dead
         else:
             self._deal()
 
@@ -207,7 +209,8 @@ class Table:
             self._go_back(len(self.chronicle.moves) - 2)  # By the rules, two passes are the end.
         elif choice in scoring.choices:
             scoring.mark(choice)
-            self.chronicle.dead = scoring.dead
+            self.chronicle.dead, self._marks = scoring.dead, sorted(scoring.dead)
+            self._adjourn()
         else:
             raise InputError("there is no stone on that point")
 
@@ -230,6 +233,7 @@ class Table:
     def _set_up(self, seed: int, actions: list[int], seconds: list[float]) -> None:
         self._seed, self._seconds, self.result = seed, list(seconds), None
         self._kept, self.scoring = 0.0, None
+        self._marks = None
         self._play: Play | None = None
         plain = copy.copy(self.game)
         plain.compiled = False
@@ -244,7 +248,10 @@ class Table:
             players = np.array([[self._entrants.index(one) for one in self.seating]], np.int32)
             none, seed = np.zeros(1, np.int64), np.array([self._seed])
             self._play = self._referee.begin(Fixtures(none, none, none, seed, players))
-            _retrace(self._referee.batch, self._choices())
+            for action in self._choices():
+                if self._referee.batch.log.seat[0] not in [ruling.loser for ruling in self.rulings]:
+                    self._referee.remind(self._play)
+                _retrace(self._referee.batch, [action])
             for ruling in self.rulings:
                 self._referee.impose(self._play, ruling)
         return self._play
@@ -263,6 +270,8 @@ class Table:
                 assert isinstance(self.game, Go)
                 state = self.chronicle.position.state
                 self.scoring = Scoring(self.game, state, self._referee.claims(play))
+                if self._marks is not None:
+                    self.scoring.dead = frozenset(self._marks)
                 self.chronicle.dead = self.scoring.dead
         if is_over and not self.scoring:
             self._finish()
@@ -297,8 +306,8 @@ class Table:
         return [move.action for move in self.chronicle.moves if move.mover != CHANCE]
 
     def _adjourn(self) -> None:
-        moves = self._choices(), self._seconds
-        self.book.adjourn(Adjourned(self.names, self._seed, *moves, self.rulings, self._is_resumed))
+        game = self.names, self._seed, self._choices(), self._seconds
+        self.book.adjourn(Adjourned(*game, self.rulings, self._is_resumed, self._marks))
         self._kept, self._is_unkept = time.monotonic(), False
 
 

@@ -99,18 +99,18 @@ class Ladder:
     def is_constant_sum(self) -> bool:
         return bool(np.ptp(self._outcomes.returns.sum(axis=1)) < 1e-6)
 
-    def warm_up(self, fixed: Sequence[Entrant], failed: Collection[str]) -> None:
+    def warm_up(self, fixed: Sequence[Entrant], may_change: bool) -> None:
         """Compile, and refuse a member that has changed since its games were stored.
 
-        One that has `failed` may have been mended, and then starts again without its games.
+        Mending one `may_change` others that share its files. They start again without their games.
         """
         if needs_secret_seed(self._game, fixed):
             self._settings = replace(self._settings, secret_seed=self._settings.seed)
         changed = [entrant.name for entrant in fixed if self._has_changed(entrant)]
-        if name := next((name for name in changed if name not in failed), None):
+        if changed and not may_change:
             raise InputError(
-                f"{name}, or a file that it reads, has been edited, rebuilt or trained since its "
-                "games were stored; put it back or choose another --out"
+                f"{changed[0]}, or a file that it reads, has been edited, rebuilt or trained since "
+                "its games were stored; put it back or choose another --out"
             )
         self.withdraw(changed, [entrant for entrant in fixed if entrant.name in changed])
         self._seated(dict(enumerate(fixed))).wait_until_ready()

@@ -40,6 +40,8 @@ class League:
         self.steps, self.seconds, self.rating_seconds = 0, 0.0, 0.0
         self.snapshots: list[Snapshot] = []
         self.is_settled = True
+        self.best: dict[str, int | str] = {}
+        """Each learner's `snapshot` option, the folder's default first."""
         self._game, self._strategy = charter.game, STRATEGIES[self.run.league]
         self._members = [entrant.name for entrant in charter.members]
         self._fixed = {entrant.name: entrant for entrant in [*charter.anchors, *charter.members]}
@@ -56,8 +58,7 @@ class League:
         """Compile, and rate an anchor or member that has been mended."""
         if self.run.every:
             failed = self.folder / FAILED
-            names = failed.read_text("utf-8", "replace").splitlines() if failed.exists() else ()
-            self._ladder.warm_up(list(self._fixed.values()), names)
+            self._ladder.warm_up(list(self._fixed.values()), may_change=failed.exists())
             failed.unlink(missing_ok=True)
         if self.is_settled:
             if self.snapshots:
@@ -68,7 +69,7 @@ class League:
 
     @contextlib.contextmanager
     def noting_failures(self) -> Iterator[None]:
-        """Only an anchor or member that has stopped the run may be changed."""
+        """Anchors and members may be changed only after one has stopped the run."""
         try:
             yield
         except InputError as error:
@@ -307,8 +308,9 @@ class League:
 
     def _publish(self, is_final: bool = False) -> None:
         trainees = {trainee.name: trainee for trainee in self.trainees}
+        self.best = {n: self._result(trainees[n], s, is_final) for n, s in self._bests().items()}
         content = {
-            "best": {n: self._result(trainees[n], s, is_final) for n, s in self._bests().items()},
+            "best": self.best,
             "measure": measure(self._game.scored),
             "anchors": self.anchor_ratings(),
             "anchor_returns": self.anchor_ratings("mean_return"),

@@ -1,7 +1,7 @@
 """How a training run stands, as plain data."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from arena.leagues.ratings.results import Standing
@@ -65,6 +65,8 @@ class Training:
     scored: bool
     """Whether the margin matters, so that returns measure progress and Elo does not."""
     anchor_returns: Mapping[str, float]
+    best: Mapping[str, int | str] = field(default_factory=dict)
+    """The `snapshot` option of each learner's best agent. The first is the folder's default."""
 
     def to_dict(self) -> dict[str, Any]:
         """As `--json` prints it."""

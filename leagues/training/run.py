@@ -98,7 +98,7 @@ class _Sitting:
         basics = league.steps, league.seconds, str(league.folder), self._spec, figures
         ratings = league.rating_seconds, league.ratings(), league.anchor_ratings()
         returns = self._game.sides == 1, self._game.scored, league.anchor_ratings("mean_return")
-        return Training(*basics, min(1.0, self._done()), *ratings, *returns)
+        return Training(*basics, min(1.0, self._done()), *ratings, *returns, league.best)
 
     def _rate(self, work: Callable[[], None]) -> None:
         before = time.perf_counter()

@@ -163,3 +163,28 @@ def test_a_served_agent_names_dead_stones_and_scores_without_them():
     score, dead, alive, odd = said.getvalue().split("\n\n")[len(plays) : -1]
     assert (score, dead, odd) == ("= B+13.5", "= B4", "? syntax error")
     assert set(alive.split()) == {"=", *walls("E", "F").split()}
+
+
+def at_the_table(moves, *agents):
+    lines = moves.replace(" ", "\n")
+    return run("play", "go:size=7", *agents, "--out", "games.db", input=lines).stdout
+
+
+def test_a_bot_keeps_its_state_through_undo_leaving_and_resuming():
+    Path("wall.py").write_text(
+        "class Wall:\n"
+        "    def __init__(self):\n"
+        "        self.plan = [f'E{row}' for row in range(7, 0, -1)]\n"
+        "    def act(self, view):\n"
+        "        return view.sample().parse(self.plan.pop() if self.plan else 'pass')\n"
+    )
+    at_the_table("D1 D2 D3 undo D3 D4", "wall.py:Wall")
+    at_the_table("D5 D6 D7 pass resume pass accept", "wall.py:Wall")
+    [game] = stored("games.db")
+    assert " ".join(game.moves) == f"{walls('D', 'E')} pass pass" and game.ending == "W+0.5"
+
+
+def test_marks_are_kept_when_people_leave_during_the_count():
+    assert "dead: B4" in at_the_table(f"{INVADED} pass pass B4 quit", "human", "human")
+    at_the_table("accept", "human", "human")
+    assert stored("games.db")[0].ending.startswith("W+")

@@ -113,6 +113,18 @@ def test_a_mended_member_goes_on_without_its_old_games(learner):
         arena.resume("run")
 
 
+def test_a_bot_can_be_mended_in_a_file_that_it_shares_with_another():
+    options = QUICK | {"members": ["bot.py:Bot"], "anchors": ["bot.py:Other"], "out": "run"}
+    other = "class Other:\n    def act(self, view):\n        return view.legal_actions[0]\n"
+    Path("bot.py").write_text(TIRING.format(30, 0) + other)
+    with pytest.raises(arena.InputError, match="forfeited a training game"):
+        arena.train("tic_tac_toe", "q_learning", steps=1000, **options)
+    Path("bot.py").write_text(TIRING.format(10**9, 0) + other)
+    done = arena.train("tic_tac_toe", "q_learning", steps=1000, **options)
+    assert done.steps == 1000 and done.anchors.keys() == {"bot.py:Bot", "bot.py:Other"}
+    assert done.best == published()["best"]
+
+
 def test_a_lone_anchor_that_fails_later_can_be_mended():
     source = "import os\nclass Bot:\n  def act(self, view):\n    return {}\n"
     Path("bot.py").write_text(source.format("os.path.isdir('late') * 99 + view.legal_actions[0]"))

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import shutil
+import sqlite3
 import sys
 from pathlib import Path
 
@@ -36,6 +37,9 @@ with contextlib.chdir(folder):
         found = {spec: arena.analyse(game, spec)[0] for spec in specs}
         moves[name] = {spec: [one.move, one.value] for spec, one in found.items()}
         shutil.rmtree(Path(name, "events"))
+        with contextlib.closing(sqlite3.connect(f"{name}/results.db", isolation_level=None)) as db:
+            db.execute("UPDATE entrants SET spec = replace(spec, ?, '')", (f"{folder}/",))
+            db.execute("VACUUM")
     Path("moves.json").write_text(json.dumps(moves, indent=2))
     for lock in Path().glob(".*.lock"):
         lock.unlink()
