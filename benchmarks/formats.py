@@ -19,12 +19,12 @@ def measure(spread, games, fields):
         firsts = (slice(2 * round(share * total / 2)) for share in SHARES)
         parts = (played._make(column[first] for column in played) for first in firsts)
         rows.append([whole, *(simulated.judged(elos, format, part) for part in parts)])
-    wrong, covered = np.mean(rows, axis=0).T
+    wrong = np.mean(rows, axis=0)[:, 0]
     error = np.std(np.array(rows)[:, 3, 0] - np.array(rows)[:, 0, 0]) * 2 / fields**0.5
     needed = np.exp(np.interp(-np.log(wrong[0]), -np.log(wrong[1:]), np.log(SHARES)))
     print(
         f"spread {spread}, {games} a pairing: round robin misorders {wrong[0]:.2%}; adaptive with "
-        f"half the games {wrong[3]:.2%} ± {error:.2%}, covering {covered[3]:.1%}; "
+        f"half the games {wrong[3]:.2%} ± {error:.2%}; "
         f"equal at {needed:.0%} of the games",
         flush=True,
     )

@@ -1,6 +1,8 @@
-"""The share of a default training run that goes to rating, for each game: [GAME=LEARNER...].
+"""The share of a default training run that goes to rating: SECONDS [GAME=LEARNER...].
 
-A run of one step comes first, so that nothing is compiled in the one that is measured.
+A run that would last longer than SECONDS is stopped there. The rest of it is then projected, from
+the speed of its training and the mean cost of its later ratings. A run of one step comes first, so
+that nothing is compiled in the one that is measured.
 """
 
 import sys
@@ -8,6 +10,10 @@ import tempfile
 from pathlib import Path
 
 import arena
+from arena.agents import checkpoints
+from arena.agents.registry import find_learner
+from arena.games.registry import find_game
+from arena.leagues.training.matchmaking import STRATEGIES
 
 GAMES = {
     "alphazero": "tic_tac_toe connect_four othello hex breakthrough kalah chess go",
@@ -18,15 +24,36 @@ GAMES = {
     "arcade/pong",
 }
 
+
+def measure(game, learner, seconds, folder):
+    arena.train(game, learner, out=folder / "first", steps=1, rating_games=2)
+    rules, settings = (
+        (source := find_game(game)).build(),
+        checkpoints.read_settings(folder / "first"),
+    )
+    recipe = find_learner(learner, source, rules).resolved(rules, "cpu")
+    usual, costs = recipe.settings.learner(rules, 0, "cpu").pace.usual, {}
+
+    def note(run):
+        costs[len(run.snapshots)] = run.rating_seconds
+
+    length = {"steps": usual, "minutes": seconds / 60}
+    run = arena.train(game, learner, out=folder / "run", progress=note, **length)
+    steps, later = 0, 0
+    while steps < usual:
+        steps += max(settings.every, steps // STRATEGIES[settings.league].spacing)
+        later += 1
+    taken = len(run.snapshots) - 1
+    rating = run.rating_seconds + (costs[taken + 1] - costs[1]) / taken * (later - taken)
+    training = (run.seconds - run.rating_seconds) * usual / run.steps
+    return run.steps / usual, run.rating_seconds / run.seconds, rating / (rating + training)
+
+
 if __name__ == "__main__":
-    usual = [f"{game}={learner}" for learner, games in GAMES.items() for game in games.split()]
-    print("| Game | Learner | Snapshots | Seconds | Rating |\n|---|---|--:|--:|--:|")
-    for pair in sys.argv[1:] or usual:
+    every = [f"{game}={learner}" for learner, games in GAMES.items() for game in games.split()]
+    print("Game, learner, the part that was run, rating in that, and in the whole")
+    for pair in sys.argv[2:] or every:
         game, learner = pair.rsplit("=", 1)
         with tempfile.TemporaryDirectory() as scratch:
-            arena.train(game, learner, out=Path(scratch, "first"), steps=1, rating_games=2)
-            run = arena.train(game, learner, out=Path(scratch, "run"))
-        figures = (
-            f"{len(run.snapshots)} | {run.seconds:.0f} | {run.rating_seconds / run.seconds:.1%}"
-        )
-        print(f"| `{game}` | `{learner}` | {figures} |", flush=True)
+            part, seen, whole = measure(game, learner, float(sys.argv[1]), Path(scratch))
+        print(f"| `{game}` | `{learner}` | {part:.0%} | {seen:.1%} | {whole:.1%} |", flush=True)
