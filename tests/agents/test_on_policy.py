@@ -46,7 +46,7 @@ def test_two_halves_need_actors_that_differ(learner, is_solved):
 @pytest.mark.parametrize(("spirit", "total"), [(0, -8), (1, 0)])
 def test_team_spirit_decides_whose_reward_counts(spirit, total):
     spec = f"ippo:team_spirit={spirit},lanes=1,games=32,rollout=4,width=8"
-    assert score(f"{WORLDS}:Commons", spec, 1500, 1) == total
+    assert score(f"{WORLDS}:Commons", spec, 1500, 1, "run:snapshot=latest") == total
 
 
 @pytest.mark.parametrize("kind", ["happo", "hatrpo"])
