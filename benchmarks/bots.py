@@ -8,7 +8,7 @@ import psutil
 
 import arena
 
-CASES = ("kuhn_poker", 2, 10_000), ("leduc_poker", 8, 400), ("hearts", 2, 200), ("hearts", 8, 8)
+CASES = ("kuhn_poker", 2, 10_000), ("leduc_poker", 8, 400), ("hearts", 2, 200)
 BOT = "class Bot:\n    def act(self, view):\n        return view.rng.choice(view.legal_actions)\n"
 
 

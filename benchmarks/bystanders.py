@@ -38,7 +38,7 @@ if __name__ == "__main__":
         for format in GAMES:
             runs = [
                 [differences(field, format, seed, folder) for field in (FIELD, FIELD + crashers)]
-                for seed in range(1, 1 + int((sys.argv[1:] or [6])[0]))
+                for seed in range(1, 1 + int((sys.argv[1:] or [3])[0]))
             ]
             (before, errors), (after, later) = np.transpose(runs, (1, 2, 0, 3))
             shifts, errors = after - before, np.fmax(errors, later)
