@@ -14,7 +14,7 @@ import numpy as np
 import arena
 
 FIELD = ["ismcts:sims=100", "ismcts:sims=30", "ismcts:sims=10", "random:name=r1", "random:name=r2"]
-GAMES = {"round-robin": 24, "gauntlet": 24, "swiss": 80, "knockout": 120, "adaptive": 30}
+GAMES = {"knockout": 40, "adaptive": 10, "gauntlet": 8, "round-robin": 8, "swiss": 24}
 CRASH = "class Crash:\n    def act(self, view):\n        raise RuntimeError\n"
 
 
@@ -38,7 +38,7 @@ if __name__ == "__main__":
         for format in GAMES:
             runs = [
                 [differences(field, format, seed, folder) for field in (FIELD, FIELD + crashers)]
-                for seed in range(1, 1 + int((sys.argv[1:] or [3])[0]))
+                for seed in range(1, 1 + int((sys.argv[1:] or [2])[0]))
             ]
             (before, errors), (after, later) = np.transpose(runs, (1, 2, 0, 3))
             shifts, errors = after - before, np.fmax(errors, later)
