@@ -14,7 +14,7 @@ import numpy as np
 import arena
 
 FIELD = ["ismcts:sims=100", "ismcts:sims=30", "ismcts:sims=10", "random:name=r1", "random:name=r2"]
-GAMES = {"knockout": 40, "adaptive": 10, "gauntlet": 8, "round-robin": 8, "swiss": 24}
+GAMES = {"knockout": 40, "adaptive": 10, "gauntlet": 8, "round-robin": 20, "swiss": 24}
 CRASH = "class Crash:\n    def act(self, view):\n        raise RuntimeError\n"
 
 
