@@ -1,4 +1,4 @@
-"""Errors that the command prints as one line."""
+"""Errors that the command prints as a message, without a traceback through Arena."""
 
 import difflib
 import importlib.util
@@ -49,6 +49,11 @@ def require(module: str, extra: str, purpose: str) -> None:
             f"{purpose} needs {module}, which is not installed; "
             f"in Arena's folder, run: pip install -e '.[{extra}]'"
         )
+
+
+def safe(text: str) -> str:
+    """Without control characters, which a terminal would obey."""
+    return "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text)
 
 
 def summary(error: BaseException, file: Path | None = None) -> str:

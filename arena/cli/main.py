@@ -1,4 +1,4 @@
-"""The entry point: turns errors into one line and an exit status."""
+"""The entry point: turns errors into a message and an exit status."""
 
 import atexit
 import gc
@@ -11,7 +11,7 @@ import typer
 from arena.cli import commands, viewing  # noqa: F401 - They add their commands.
 from arena.cli.app import app
 from arena.cli.encoding import suit_locale
-from arena.games.errors import InputError, RunError, summary
+from arena.games.errors import InputError, RunError, safe, summary
 from arena.games.memory import collect_seldom
 
 
@@ -39,6 +39,5 @@ def main() -> None:
 
 
 def _fail(message: str, status: int) -> int:
-    line = "".join(c if c.isprintable() else " " for c in message)
-    print(f"arena: {line}", file=sys.stderr)
+    print(f"arena: {safe(message)}", file=sys.stderr)
     return status

@@ -8,6 +8,8 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
+from arena.games.errors import safe
+
 if TYPE_CHECKING:
     from arena.agents.exploitability import Exploitability
     from arena.api.analysis import Analysis
@@ -77,7 +79,7 @@ def check(report: "Check") -> Group:
     kinds = ("ok", "green", report.passed), ("warning", "yellow", report.warnings)
     return Group(
         *(
-            Text.assemble((f"{label}: ", style), line)
+            Text.assemble((f"{label}: ", style), safe(line))
             for label, style, lines in (*kinds, ("problem", "bold red", report.problems))
             for line in lines
         )

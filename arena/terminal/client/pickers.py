@@ -11,8 +11,8 @@ from textual.widgets.option_list import Option
 from arena.agents.advice import LEVELS
 from arena.api.listing import playable_games
 from arena.api.reviews import Archive
+from arena.games.errors import safe
 from arena.games.scenes.canvas import shortened
-from arena.terminal.client import words
 from arena.terminal.client.shell import Answer, Shell
 
 _PAGE = 500
@@ -130,7 +130,7 @@ class RecordPicker(_Picker[int]):
                 line = (
                     f"{record.id:7}  {players:47} {returns:>7} {len(record.moves):4} moves {reason}"
                 )
-                options.append(Option(Text(words.safe(line)), str(record.id)))
+                options.append(Option(Text(safe(line)), str(record.id)))
         return options
 
     def answer(self, key: str) -> int:

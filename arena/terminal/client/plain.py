@@ -4,7 +4,7 @@ import sys
 
 from arena.api.reviews import Archive
 from arena.games.chronicle import Move
-from arena.games.errors import InputError, RulesError
+from arena.games.errors import InputError, RulesError, safe
 from arena.games.game import CHANCE
 from arena.games.registry import GAMES
 from arena.leagues.review import moments
@@ -16,7 +16,7 @@ LISTED_GAMES = 200
 
 def say(text: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
-    print(words.safe(text).encode(encoding, "replace").decode(encoding), flush=True)
+    print(safe(text).encode(encoding, "replace").decode(encoding), flush=True)
 
 
 def ask(prompt: str) -> str | None:

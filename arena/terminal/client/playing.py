@@ -12,7 +12,7 @@ from textual.containers import Container, Horizontal, Vertical, VerticalScroll
 from textual.widgets import Footer, Input, Static
 
 from arena.games.chronicle import Outlook
-from arena.games.errors import InputError, RulesError
+from arena.games.errors import InputError, RulesError, safe
 from arena.games.game import CHANCE
 from arena.games.scenes import scene
 from arena.games.scenes.canvas import YELLOW, Canvas, shortened
@@ -233,7 +233,7 @@ class PlayApp(Shell[None]):
         self._draw()
 
     def _tell(self, note: str, is_problem: bool = False) -> None:
-        self._note, self._is_problem, self._is_resigning = words.safe(note), is_problem, False
+        self._note, self._is_problem, self._is_resigning = safe(note), is_problem, False
         self._draw_status()
 
     def _draw(self) -> None:

@@ -11,7 +11,7 @@ from textual.containers import Container, Horizontal, Vertical
 from textual.widgets import Footer, OptionList, Static
 
 from arena.api.reviews import Archive
-from arena.games.errors import InputError
+from arena.games.errors import InputError, safe
 from arena.games.game import CHANCE
 from arena.games.scenes import scene
 from arena.games.scenes.canvas import BLUE, RED, YELLOW, shortened
@@ -120,7 +120,7 @@ class ReplayApp(Shell[bool]):
         mover, _, text = self._moves[i]
         is_blunder = i < len(self.verdicts) and self.verdicts[i].blunder
         stone, mark = badge(self._game, mover, self.colour), (" ??" * is_blunder, f"bold {RED}")
-        return Text.assemble(f"{i + 1:3} ", stone, " ", words.safe(text), mark)
+        return Text.assemble(f"{i + 1:3} ", stone, " ", safe(text), mark)
 
     def _rewind(self) -> None:
         self._walk = moments(self._game, self._record, self._actions)

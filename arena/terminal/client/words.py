@@ -7,6 +7,7 @@ from typing import Any
 from arena.agents.advice import Opinion
 from arena.agents.human import RESIGNATION
 from arena.games.chronicle import Move
+from arena.games.errors import safe
 from arena.games.game import CHANCE, Game
 from arena.leagues.records import FINISHED, PLY_LIMIT
 from arena.leagues.review import Verdict
@@ -14,11 +15,6 @@ from arena.leagues.table.table import Table
 
 COMMANDS = "hint, undo, resign, rematch, seat N, moves, help, quit"
 _HINTED_MOVES = 3
-
-
-def safe(text: str) -> str:
-    """Without control characters, which a terminal would obey."""
-    return "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text)
 
 
 def outcome(
