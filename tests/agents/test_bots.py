@@ -104,3 +104,16 @@ def test_a_bot_that_does_not_load_is_bad_input(source, spec, message):
     with pytest.raises(arena.InputError, match=message):
         arena.tournament("tic_tac_toe", [f"bot.py:{spec}", "random"])
     assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("answer", "move"),
+    [("np.array(4)", "b2"), ("np.array([4], np.uint8)", "b2"), ("np.array([4, 5])", None)],
+)
+def test_an_array_of_one_integer_is_an_action(answer, move):
+    Path("b.py").write_text(f"import numpy as np\nclass B:\n def act(self, view): return {answer}")
+    if move is None:
+        with pytest.raises(arena.InputError, match="not an action number"):
+            arena.analyse("tic_tac_toe", "b.py:B")
+    else:
+        assert arena.analyse("tic_tac_toe", "b.py:B")[0].move == move
