@@ -9,7 +9,6 @@ import functools
 import hashlib
 import importlib.metadata
 import logging
-import multiprocessing
 import pickle
 import queue
 import re
@@ -30,8 +29,6 @@ _RULES_FROM = "open_spiel", "gymnasium", "pettingzoo"
 _DASK_LOGGERS = "distributed", "distributed.client"
 """They print the tracebacks of errors that are raised as well."""
 _STATE = pickle.dumps(("state", ()))
-_STARTING = threading.Lock()
-"""Starting a child changes what all of a worker's threads share."""
 
 
 @contextlib.contextmanager
@@ -207,9 +204,7 @@ class Station:
         with self._lock:
             is_behind, self._turn = self._turn != turn, -1
             if is_behind:
-                with _STARTING:
-                    multiprocessing.current_process().daemon = False  # Or it may have no children.
-                    self._process = Process(self._recipe)
+                self._process = Process(self._recipe)
                 for past in filter(None, (told, restore)):
                     if isinstance(pickle.loads(reply := self._relay(past)), Exception):
                         return reply, b""

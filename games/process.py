@@ -2,25 +2,30 @@
 
 import atexit
 import contextlib
+import faulthandler
 import multiprocessing
 import os
+import pickle
 import signal
+import subprocess
 import sys
 import threading
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from multiprocessing.connection import Connection
-from types import ModuleType
 from typing import Any
 
 from arena.games.errors import RunError
 from arena.games.memory import collect_seldom
 
-_ENVIRONMENT = {
-    "PYTHONHASHSEED": "0",  # Sets of strings then iterate alike in every run.
-    "OPENBLAS_NUM_THREADS": "1",  # There is already a process for each core.
-    "OMP_NUM_THREADS": "1",
-}
+_THREADS = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+"""There is already a process for each core. A user may ask for more."""
+_HASHING = {"PYTHONHASHSEED": "0"}
+"""Sets of strings then iterate alike in every run, and under Dask, which sets a seed of its own."""
+_START = (
+    "import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); "
+    "from arena.games.process import child_main; child_main()"
+)
 
 
 class ChildDiedError(Exception):
@@ -28,16 +33,29 @@ class ChildDiedError(Exception):
 
 
 class Child:
-    """Runs `serve(connection)` in a new interpreter, whose prints go to standard error."""
+    """Runs `serve(connection)` in a new interpreter, whose prints go to standard error.
+
+    A process of multiprocessing would run the caller's script again, be told the command line with
+    its secret seed, and could not be started by a daemonic one, such as a vector environment's.
+    """
 
     def __init__(self, serve: Callable[[Connection], None]) -> None:
-        context = multiprocessing.get_context("spawn")
-        self.connection, theirs = context.Pipe()
-        self._process = context.Process(target=_main, args=(serve, theirs))
-        with _plain_start():
-            self._process.start()
-        theirs.close()
-        _CHILDREN.add(self)
+        self.connection, theirs = multiprocessing.Pipe()
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", f"-Xutf8={sys.flags.utf8_mode}", "-c", _START],
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                env=_THREADS | dict(os.environ) | _HASHING,
+                start_new_session=True,
+                **_inheriting(theirs.fileno()),
+            )
+            assert self._process.stdin
+            self._lifeline = self._process.stdin
+            _CHILDREN.add(self)
+            with contextlib.suppress(OSError):  # `receive` will tell how the child died.
+                for message in (sys.path, (serve, type(theirs), theirs.fileno())):
+                    self._lifeline.write(pickle.dumps(message))
 
     def send(self, message: object) -> None:
         with contextlib.suppress(OSError):  # `receive` will tell how the child died.
@@ -62,17 +80,19 @@ class Child:
         """End the process and any that it started."""
         if self.connection.closed:
             return
-        if sys.platform != "win32" and self._process.pid:
+        if sys.platform != "win32":
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
         self._process.kill()
-        self._process.join()
+        self._process.wait()
+        self._lifeline.close()
         self.connection.close()
 
     def _death(self) -> ChildDiedError:
-        self._process.join(1)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(1)
         self.kill()
-        code = self._process.exitcode or 0
+        code = self._process.returncode
         how = f"exit status {code}" if code >= 0 else signal.Signals(-code).name
         return ChildDiedError(how)
 
@@ -82,7 +102,6 @@ _CHILDREN: weakref.WeakSet[Child] = weakref.WeakSet()
 
 @atexit.register
 def _kill_children() -> None:
-    """Or multiprocessing, whose own turn comes next, would wait for them."""
     for child in list(_CHILDREN):
         child.kill()
 
@@ -91,50 +110,41 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-@contextlib.contextmanager
-def _plain_start() -> Iterator[None]:
-    """Keep multiprocessing from running the caller's script again, so that it needs no guard,
-    and from passing on the command line, which may hold a secret seed.
-    """
-    arguments, sys.argv = sys.argv, sys.argv[:1]
-    main, added = sys.modules["__main__"], _ENVIRONMENT.keys() - os.environ.keys()
-    sys.modules["__main__"] = ModuleType("__main__")
-    os.environ.update({name: _ENVIRONMENT[name] for name in added})
-    try:
-        yield
-    finally:
-        sys.modules["__main__"], sys.argv = main, arguments
-        for name in added:
-            del os.environ[name]
+def _inheriting(handle: int) -> dict[str, Any]:
+    if sys.platform == "win32":
+        os.set_handle_inheritable(handle, True)
+        return {"startupinfo": subprocess.STARTUPINFO(lpAttributeList={"handle_list": [handle]})}
+    return {"pass_fds": [handle]}
 
 
-def _main(serve: Callable[[Connection], None], connection: Connection) -> None:
+def child_main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
-    if sys.platform != "win32":
-        os.setsid()
-        os.set_inheritable(connection.fileno(), False)
-    _die_with_parent()
-    collect_seldom()
+    faulthandler.enable()  # A crash in native code then names the Python that called it.
     os.dup2(2, 1)
     sys.stdout = sys.stderr
+    collect_seldom()
     with contextlib.suppress(EOFError, ConnectionError):
-        serve(connection)
+        serve, kind, handle = pickle.load(sys.stdin.buffer)
+        if sys.platform != "win32":
+            os.set_inheritable(handle, False)
+        _die_with_parent(os.dup(0))
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        serve(kind(handle))
 
 
-def _die_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent
+def _die_with_parent(lifeline: int) -> None:
+    """The parent writes no more to this pipe, and holds it open for as long as it lives."""
     if sys.platform == "linux":
         import fcntl
 
-        # When the parent's end of this pipe closes, the kernel kills our process group. Unlike
-        # a thread, that needs no GIL, and it reaches the processes that a bot starts.
-        fcntl.fcntl(parent.sentinel, fcntl.F_SETOWN, -os.getpid())
-        fcntl.fcntl(parent.sentinel, fcntl.F_SETSIG, signal.SIGKILL)
-        fcntl.fcntl(parent.sentinel, fcntl.F_SETFL, os.O_ASYNC)
+        # When the parent's end closes, the kernel kills our process group. Unlike a thread,
+        # that needs no GIL, and it reaches the processes that a bot starts.
+        fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
+        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
 
     def watch() -> None:
-        parent.join()
+        os.read(lifeline, 1)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

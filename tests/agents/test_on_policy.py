@@ -60,7 +60,7 @@ def test_workers_learn_cart_pole_and_do_not_outlive_the_run():
     before = set(psutil.Process().children())
     arena.train("gym/CartPole-v1", "ppo:lanes=2,dual_clip=3", out="run", steps=30_000, **QUICK)
     left = set(psutil.Process().children()) - before
-    assert not [child for child in left if alive(child) and "spawn_main" in str(child.cmdline())]
+    assert not [child for child in left if alive(child) and "child_main" in str(child.cmdline())]
     assert arena.tournament("gym/CartPole-v1", ["run"], games=10).standings[0].mean_return > 300
 
 

@@ -31,12 +31,12 @@ def count(path):
 
 
 def servants(worker):
-    """The processes that play for it. Under a nanny, its first child is the worker itself."""
+    """The processes that play for it."""
     spawned = []
     for one in worker.children(recursive=True):
         with contextlib.suppress(psutil.NoSuchProcess):
-            spawned += [one] * ("spawn_main" in str(one.cmdline()))
-    return spawned[0 if "--no-nanny" in worker.cmdline() else 1 :]
+            spawned += [one] * ("child_main" in str(one.cmdline()))
+    return spawned
 
 
 def test_with_a_worker_and_then_the_client_killed_it_holds_the_games_of_a_local_run():

@@ -81,7 +81,7 @@ def test_a_second_run_on_one_file_is_refused_and_harms_nothing():
 def test_a_killed_worker_ends_the_run_with_one_line():
     process = launch(*tournament("r.db", 100_000))
     wait_for(lambda: count("r.db"))
-    next(child for child in process.children() if "spawn_main" in " ".join(child.cmdline())).kill()
+    next(child for child in process.children() if "child_main" in " ".join(child.cmdline())).kill()
     _, errors = process.communicate(timeout=60)
     assert process.returncode == 1 and "worker process ended (SIGKILL)" in errors.splitlines()[-1]
     assert count("r.db")
