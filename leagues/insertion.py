@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_ROWS_A_STATEMENT = 128
+_MOST_ROWS = 128
+_MOST_VALUES = 999
+"""What a statement may bind in SQLite before 3.32."""
 
 
 def insertions(table: str, columns: Sequence[NDArray[Any]]) -> Iterator[tuple[str, list[Any]]]:
@@ -17,7 +19,7 @@ def insertions(table: str, columns: Sequence[NDArray[Any]]) -> Iterator[tuple[st
     """
     count, terms = len(columns[0]), []
     shared: list[Any] = []
-    own = [(np.arange(count) % _ROWS_A_STATEMENT).tolist()]
+    own: list[list[Any]] = []
     for column in columns:
         if column.ndim > 1:
             shared.append(np.ascontiguousarray(column, column.dtype.newbyteorder("<")))
@@ -27,13 +29,17 @@ def insertions(table: str, columns: Sequence[NDArray[Any]]) -> Iterator[tuple[st
             terms.append("?")
         else:
             own.append(_values(column))
-            terms.append(f"column{len(own)}")
-    width, row = len(own), f"({', '.join('?' * len(own))})"
+            terms.append(f"column{len(own) + 1}")
+    width = len(own) + 1  # The first is the row's place in its statement.
+    row, size = (
+        f"({', '.join('?' * width)})",
+        min(_MOST_ROWS, (_MOST_VALUES - len(shared)) // width),
+    )
     cells: list[Any] = [None] * (width * count)
-    for place, values in enumerate(own):
+    for place, values in enumerate([(np.arange(count) % size).tolist(), *own]):
         cells[place::width] = values
-    for start in range(0, count, _ROWS_A_STATEMENT):
-        stop = min(start + _ROWS_A_STATEMENT, count)
+    for start in range(0, count, size):
+        stop = min(start + size, count)
         once = [each[start:stop].data if isinstance(each, np.ndarray) else each for each in shared]
         rows = ", ".join([row] * (stop - start))
         statement = f"INSERT INTO {table} SELECT {', '.join(terms)} FROM (VALUES {rows})"

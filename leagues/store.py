@@ -240,8 +240,9 @@ class Store:
         seats = len(self.settings().teams)
         columns = "players, moves, returns, reason, forfeit, round, seed, opening, start, ending, "
         columns += "notes, objectives"
-        chosen = f"SELECT id, {columns} FROM games WHERE id IN ({', '.join('?' * len(ids or ()))})"
-        for page in self._pages(columns) if ids is None else [self._read(chosen, *ids)]:
+        listed = ", ".join(f"{id_:d}" for id_ in ids or ())  # SQLite may bind as few as 999.
+        chosen = f"SELECT id, {columns} FROM games WHERE id IN ({listed})"
+        for page in self._pages(columns) if ids is None else [self._read(chosen)]:
             names = np.array([entrant.name for entrant in self.entrants()], object)
             later: dict[int, list[dict[str, Any]]] = {}
             for id_, seat, reason in self._later_forfeits():
