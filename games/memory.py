@@ -1,10 +1,10 @@
-"""How much memory there is, refusing what would not fit, and when to look for garbage."""
+"""Refusing what would not fit in memory, and when to look for garbage."""
 
 import contextlib
 import gc
 import sys
-from pathlib import Path
 
+from arena.games import machine
 from arena.games.errors import InputError
 
 _USABLE_SHARE = 0.85
@@ -12,15 +12,7 @@ _USABLE_SHARE = 0.85
 
 def require_memory(size: int, what: str) -> None:
     """Pages are claimed only as they fill, so a run would be killed long after it began."""
-    import psutil
-
-    limits = [psutil.virtual_memory().total]
-    with contextlib.suppress(OSError, ValueError):  # A container's, where it has one.
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    if hasattr(psutil, "RLIMIT_AS"):
-        caps = (psutil.Process().rlimit(kind)[0] for kind in (psutil.RLIMIT_AS, psutil.RLIMIT_DATA))
-        limits += [cap for cap in caps if cap > 0]
-    if size > (room := _USABLE_SHARE * min(limits)):
+    if size > (room := _USABLE_SHARE * machine.memory()):
         raise InputError(
             f"{what} needs {size / 1e9:,.1f} GB of memory, "
             f"and this machine can spare {room / 1e9:.1f}"

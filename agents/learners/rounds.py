@@ -9,7 +9,7 @@ import numpy as np
 
 from arena.agents.learner import Opponent, Pace
 from arena.agents.nets import devices
-from arena.games.process import cores
+from arena.games.machine import cores
 
 
 class InRounds(ABC):

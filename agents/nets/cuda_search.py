@@ -3,7 +3,9 @@
 A round is the CPU's kernel and then the net, captured once as a CUDA graph and replayed.
 """
 
-from collections.abc import Callable
+import contextlib
+import gc
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
@@ -70,9 +72,19 @@ class CudaSearcher(Searcher):
     def _captured(self) -> Callable[[], None]:
         graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()  # type: ignore[no-untyped-call]
         stream.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(stream):  # Compiles and allocates, which no capture allows.
-            for _ in range(3):
+        with torch.cuda.stream(stream):  # A capture that fails would not leave its stream.
+            for _ in range(3):  # Compiles and allocates, which no capture allows.
                 self._run_round()
-        with torch.cuda.graph(graph, stream=stream):
-            self._run_round()
+            with _uncollected(), torch.cuda.graph(graph, stream=stream):
+                self._run_round()
         return graph.replay
+
+
+@contextlib.contextmanager
+def _uncollected() -> Iterator[None]:
+    """Freeing an earlier searcher's graph would spoil a capture."""
+    with contextlib.ExitStack() as stack:
+        if gc.isenabled():
+            gc.disable()
+            stack.callback(gc.enable)
+        yield

@@ -2,15 +2,19 @@
 
 import contextlib
 import importlib.util
-from collections.abc import Iterator
+import logging
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from arena.games.errors import InputError, require
+from arena.games.errors import InputError, require, summary
+from arena.games.game import Game
+from arena.games.machine import cores
 
 Device = Literal["auto", "cpu", "cuda"]
+Started = TypeVar("Started")
 
 
 def choose(device: str) -> str:
@@ -23,14 +27,43 @@ def choose(device: str) -> str:
     if not torch.cuda.is_available():
         if device == "auto":
             return "cpu"
-        raise InputError("the device cuda was asked for, but torch finds no GPU")
+        raise InputError("the device cuda was asked for, but torch finds no GPU; choose auto")
     require("numba_cuda", "gpu", "using a GPU")
     return "cuda"
 
 
 def choose_for(net: str, device: str) -> str:
     """Only the Nature net has work enough to repay a GPU's delays, so only it gets one unasked."""
-    return choose("cpu" if device == "auto" and net != "nature" else device)
+    chosen = choose("cpu" if device == "auto" and net != "nature" else device)
+    _keep_to_quota()
+    return chosen
+
+
+def start_search(game: Game[Any], device: str, start: Callable[[str], Started]) -> Started:
+    """Calls `start` with "cuda" or "cpu". Under auto, a GPU that fails is left alone."""
+    chosen = choose("cpu" if device == "auto" and "gpu_failed" in game.memo else device)
+    _keep_to_quota()
+    if chosen == "cuda":
+        try:
+            return start("cuda")
+        except Exception as error:  # The driver, the compiler and torch each have their own kinds.
+            is_ours = isinstance(error, InputError)
+            problem = f"the GPU failed to start the search: {error if is_ours else summary(error)}"
+            if device == "cuda":
+                if is_ours:
+                    raise
+                raise InputError(f"{problem}; choose the device cpu") from error
+            logging.getLogger("arena").warning("using the CPU, as %s", problem)
+            game.memo["gpu_failed"] = True
+    return start("cpu")
+
+
+def _keep_to_quota() -> None:
+    """Torch starts with a thread for each of the machine's cores, whatever a container allows."""
+    import torch
+
+    if torch.get_num_threads() > (allowed := cores()):
+        torch.set_num_threads(allowed)
 
 
 def uploaded(value: Any, device: Any) -> Any:

@@ -11,8 +11,10 @@ import pytest
 import torch
 
 import arena
+from arena.agents.checkpoints import read_settings
 from arena.agents.learner import Opponent
 from arena.agents.learners import rollouts
+from arena.agents.learners.alphazero.replay import Replay
 from arena.agents.learners.alphazero.settings import AlphaZero
 from arena.agents.learners.on_policy.settings import Ppo
 from arena.agents.nets.blueprint import survey
@@ -23,8 +25,11 @@ from arena.agents.search import puct
 from arena.agents.search.guided import Searcher
 from arena.agents.search.mcts import Mcts
 from arena.games.batch import Batch
+from arena.games.errors import RulesError
 from arena.games.registry import GAMES
 from arena.games.rng import streams
+from arena.games.servants import CLUSTER, Here
+from arena.leagues.store import Store
 from harness import load_game
 
 STEPPED = "tic_tac_toe", "leduc_poker", "arcade/breakout", "spread:continuous=true,frames=2"
@@ -137,6 +142,80 @@ def test_a_batch_compiles_for_a_gpu(assemble, spec):
     batch.step(slots, slots)
     batch.observations(slots, slots, np.uint8 if batch.game.pixels else np.float32)
     assert len(found) == 3 and all(".entry" in assembly for assembly in found)
+
+
+@pytest.fixture
+def pretend_gpu(monkeypatch):
+    """What is sent to it stays on the CPU. It notes the games of the searches that it starts."""
+
+    def moved(net, device):
+        net.is_on_gpu = device == "cuda"
+        return net
+
+    def searcher(game, width, guide, net):
+        if net.is_on_gpu:
+            gpu.searched.append(game)
+            if gpu.failure:
+                raise gpu.failure
+        return Searcher(game, width, guide, net.evaluate)
+
+    pytest.importorskip("numba_cuda")
+    gpu = SimpleNamespace(searched=[], failure=None)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.nn.Module, "to", moved)
+    package = "arena.agents.learners.alphazero"
+    monkeypatch.setattr(f"{package}.learner.Replay", lambda *given: Replay(*given[:-1], "cpu"))
+    for module in ("agent", "selfplay", "settings"):
+        monkeypatch.setattr(f"{package}.{module}.new_searcher", searcher)
+    return gpu
+
+
+def train_briefly(learners="alphazero:sims=2,games=8", **options):
+    options |= {"steps": 2, "every": 1, "anchors": ["random"], "rating_games": 2, "league": "pfsp"}
+    return arena.train("tic_tac_toe", learners, out="run", **options)
+
+
+def test_every_search_of_a_run_has_one_game_and_so_one_kernel(pretend_gpu):
+    train_briefly(device="cuda")
+    assert len(pretend_gpu.searched) > 4 and len(set(map(id, pretend_gpu.searched))) == 1
+
+
+def test_the_entrants_that_a_gpu_run_stores_play_without_one(pretend_gpu, monkeypatch):
+    train_briefly(device="cuda")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with Store(Path("run/results.db")) as store:
+        specs = [entrant.spec for entrant in store.entrants()]
+    assert arena.tournament("tic_tac_toe", specs, games=2, workers=1).games == 12
+
+
+def test_a_gpu_run_asks_no_gpu_of_its_cluster(pretend_gpu):
+    token = CLUSTER.set(Here())
+    try:
+        train_briefly("alphazero:sims=2", device="cuda")
+    finally:
+        CLUSTER.reset(token)
+    assert not pretend_gpu.searched
+    assert "games=384,lanes=3" in read_settings(Path("run")).resolved[0]
+
+
+@pytest.mark.parametrize("failure", [RuntimeError("out of memory"), RulesError("out of memory")])
+def test_a_gpu_that_fails_gives_way_to_the_cpu_unless_it_was_asked_for(
+    pretend_gpu, failure, caplog
+):
+    pretend_gpu.failure = failure
+    with pytest.raises(arena.InputError, match="out of memory"):
+        train_briefly(device="cuda")
+    assert not Path("run").exists() and not caplog.messages
+
+    assert train_briefly("alphazero:sims=2").steps == 2
+    (notice,) = caplog.messages
+    assert "using the CPU" in notice and "out of memory" in notice
+    assert "games=384,lanes=3" in read_settings(Path("run")).resolved[0]
+
+    on_cpu, fallen = (arena.analyse("tic_tac_toe", f"run:device={d}") for d in ("cpu", "auto"))
+    assert fallen[0].value == on_cpu[0].value and len(caplog.messages) == 2
+    with pytest.raises(arena.InputError, match="out of memory"):
+        arena.analyse("tic_tac_toe", "run:device=cuda")
 
 
 @needs_gpu

@@ -1,6 +1,7 @@
 """The agent that AlphaZero freezes into: a net, and a search that it guides."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
@@ -104,15 +105,15 @@ class Guided(SearchSettings, Agent):
         return min(self.width(game), 128 if game.compiled else 16)
 
     def player(self, game: Game[Any]) -> Player:
-        return _GuidedPlayer(self, game)
+        return devices.start_search(game, self.device, partial(_GuidedPlayer, self, game))
 
 
 class _GuidedPlayer(Player):
-    def __init__(self, agent: Guided, game: Game[Any]) -> None:
+    def __init__(self, agent: Guided, game: Game[Any], device: str) -> None:
         from arena.agents.nets.policy_value import new_net
 
         super().__init__(game, agent.width(game))
-        net = new_net(Blueprint(**agent.blueprint), 0, devices.choose(agent.device))
+        net = new_net(Blueprint(**agent.blueprint), 0, device)
         net.load(agent.weights)
         guide = agent.guide(game, agent.branching, agent.simulations, noisy=False)
         self._agent, self._searcher = agent, new_searcher(game, self.width, guide, net)

@@ -33,7 +33,7 @@ from arena.agents.nets.optimiser import no_denormals
 from arena.agents.nets.policy_value import new_net
 from arena.games import servants
 from arena.games.game import Game
-from arena.games.process import cores
+from arena.games.machine import cores
 from arena.games.rng import mix
 from arena.games.servants import CLUSTER, Here
 
@@ -75,8 +75,10 @@ class AlphaZeroLearner:
         steps = next((n for n in _PERIODS if seen.length <= 1.75 * n), _PERIODS[-1])
         games, memory = min(max(rated, 32), 256), settings.replay_memory << 20
         self.pace = Pace(500, steps, games, {"sims": "16"}, memory, seconds=steps)
-        if device == "cuda":  # Steps are far quicker there, but the anchors still use the CPU.
-            options = {"sims": "16", "device": device}
+        if device == "cuda" and not cluster:
+            # Steps are far quicker there, but the anchors still use the CPU. The options are stored
+            # with the snapshots' games, so they must suit any machine.
+            options = {"sims": "16", "device": "auto"}
             self.pace = self.pace._replace(snapshot=max(100, steps), options=options)
 
     def train(self, steps: int, opponents: Sequence[Opponent] = ()) -> None:

@@ -1,16 +1,18 @@
 """The `alphazero` learner's options, and the defaults that follow from the game."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any, Literal, Self
 
 from arena.agents.learner import BY_GAME, Learner, filled
 from arena.agents.learners import options
-from arena.agents.learners.alphazero.agent import SearchSettings
+from arena.agents.learners.alphazero.agent import SearchSettings, new_searcher
 from arena.agents.nets import blueprint, devices
 from arena.agents.nets.blueprint import Blueprint, Survey
 from arena.games.errors import InputError
 from arena.games.game import Game
 from arena.games.memory import require_memory
+from arena.games.servants import CLUSTER
 from arena.games.specs import Option
 
 PLIES_A_STEP = 12
@@ -44,7 +46,26 @@ class AlphaZero(SearchSettings):
 
     def resolved(self, game: Game[Any], device: str) -> Self:
         """A step then takes about a second on two cores, unless the game is large."""
-        on_gpu, seen = devices.choose(device) == "cuda", blueprint.survey(game)
+        seen = blueprint.survey(game)
+        if devices.choose(device) == "cpu" or CLUSTER.get():  # Its workers search on their CPUs.
+            return self._filled(game, seen, on_gpu=False)
+        for_gpu = self._filled(game, seen, on_gpu=True)
+
+        def tried(chosen: str) -> Self:
+            """A GPU's sizes would be far too slow for a CPU, so its search is started first."""
+            if chosen == "cpu":
+                return self._filled(game, seen, on_gpu=False)
+            from arena.agents.nets.policy_value import new_net
+
+            assert for_gpu.games
+            guide = for_gpu.guide(game, seen.branching, for_gpu.sims, noisy=True)
+            net = new_net(for_gpu.blueprint(game, seen), 0, chosen)
+            new_searcher(game, for_gpu.games, guide, net)
+            return for_gpu
+
+        return devices.start_search(game, device, tried)
+
+    def _filled(self, game: Game[Any], seen: Survey, on_gpu: bool) -> Self:
         net = blueprint.chosen_net(game, seen, self.net, ("patterns", "mlp"))
         effort = (100 + game.observation_size + 3 * seen.branching) / 250
         effort *= 16 if net == "conv" else 1
@@ -92,4 +113,4 @@ class AlphaZero(SearchSettings):
     def learner(self, game: Game[Any], seed: int, device: str) -> Learner:
         from arena.agents.learners.alphazero.learner import AlphaZeroLearner
 
-        return AlphaZeroLearner(self, game, seed, devices.choose(device))
+        return devices.start_search(game, device, partial(AlphaZeroLearner, self, game, seed))
