@@ -89,9 +89,26 @@ class Recipe:
         return str(replace(self.kind, options=options | {"name": self.label}))
 
 
+def agent_spec(text: str, folder: Path = Path()) -> Spec:
+    """The path of a run, from `folder`, may hold anything, but it hides none of our agents."""
+    if _is_built_in(str(text)):
+        return Spec.parse(text, folder)
+    return Spec.parse(text, folder, lambda p: checkpoints.is_run(p) or specs.is_python_file(p))
+
+
+def folder_spec(folder: Path) -> str:
+    """What enters a run's agent, and is its path as well."""
+    text = str(folder)
+    return f"./{text}" if _is_built_in(text) or text.startswith("-") else text
+
+
+def _is_built_in(text: str) -> bool:
+    return text.partition(":")[0] in (*AGENTS, *ENGINES, HUMAN)
+
+
 def find_entrant(text: str, source: GameSource, game: Game[Any]) -> Entrant:
     """Check that the agent exists, takes these options and can play the game."""
-    spec = Spec.parse(text)
+    spec = agent_spec(text)
     options = dict(spec.options)
     name = printable_name(options.pop("name", text.strip()))
     if spec.file:

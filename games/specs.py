@@ -4,17 +4,20 @@ import contextlib
 import inspect
 import json
 import math
+import os
 import re
 import shlex
 import typing
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Any
 
 from arena.games.errors import InputError, unknown
 
-_FILE = re.compile(r"(?P<file>.*?\.py)(?::(?P<name>\w*)(?:[,:](?P<options>.*))?)?", re.S)
-_NAME = re.compile(r"(?P<name>[^:]*)(?::(?P<options>.*))?", re.S)
+_MEMBER = re.compile(r"(?P<name>\w*)(?:[,:](?P<options>.*))?", re.S)
+_FILE = re.compile(rf"(?P<file>.*?\.py)(?::(?P<rest>{_MEMBER.pattern}))?", re.S)
+_QUOTED = re.compile(r"""(?P<head>(?:'[^']*'|"'")+)(?::(?P<rest>.*))?""", re.S)
 
 UNTYPED = object()
 """The kind of an option that nothing describes: its text is read as JSON, or else kept."""
@@ -39,6 +42,10 @@ class Parameter:
     option: Option = Option("")
 
 
+def is_python_file(path: Path) -> bool:
+    return path.suffix == ".py" and os.path.isfile(path)  # noqa: PTH113 - It never raises.
+
+
 @dataclass(frozen=True)
 class Spec:
     name: str
@@ -47,25 +54,48 @@ class Spec:
     """The user's file that defines `name`."""
 
     @classmethod
-    def parse(cls, text: str) -> "Spec":
+    def parse(
+        cls, text: str, folder: Path = Path(), fits: Callable[[Path], bool] = is_python_file
+    ) -> "Spec":
+        """A path may hold colons if it is quoted, or leads from `folder` to something that fits."""
         if not isinstance(text, str):
             raise InputError(f"expected a spec such as 'random' or 'file.py:Class', not {text!r}")
-        match = _FILE.fullmatch(text.strip())
-        if not match or "=" in match["file"].partition(":")[2]:
-            match = _NAME.fullmatch(text.strip())
-        assert match
-        parts = match.groupdict("")
-        return cls(parts["name"], _options(parts["options"], text), parts.get("file"))
+        head, rest = _split_at_path(text, folder, fits) or _split(text.strip())
+        if head.endswith(".py") and (member := _MEMBER.fullmatch(rest.strip())):
+            return cls(member["name"], _options(member["options"] or "", text), head)
+        return cls(head, _options(rest, text))
 
     def __str__(self) -> str:
-        options = [f"{key}={_quoted(value)}" for key, value in self.options.items()]
-        if self.file:
-            return f"{self.file}:" + ",".join([self.name, *options])
-        return f"{self.name}:{','.join(options)}" if options else self.name
+        head, options = self.file or self.name, self.options.items()
+        parts = [self.name] * bool(self.file) + [f"{key}={_quoted(v)}" for key, v in options]
+        tail = ":" + ",".join(parts) if parts else ""
+        is_plain = _split((head + tail).strip())[0] == head
+        return (head if is_plain else _in_quotes(head)) + tail
+
+
+def _split_at_path(text: str, folder: Path, fits: Callable[[Path], bool]) -> tuple[str, str] | None:
+    """At the last colon, or the end, before which stands a path that fits."""
+    for cut in reversed([colon.start() for colon in re.finditer(r":|\Z", text)]):
+        if cut and fits(folder / os.path.expanduser(text[:cut])):  # noqa: PTH111 - It never raises.
+            return text[:cut], text[cut + 1 :]
+    return None
+
+
+def _split(text: str) -> tuple[str, str]:
+    """The name or file, and what follows its colon."""
+    if quoted := _QUOTED.fullmatch(text):
+        return shlex.split(quoted["head"])[0], quoted["rest"] or ""
+    if (match := _FILE.fullmatch(text)) and "=" not in match["file"].partition(":")[2]:
+        return match["file"], match["rest"] or ""
+    return text.partition(":")[::2]
 
 
 def _quoted(value: str) -> str:
-    return "'" + value.replace("'", "'\"'\"'") + "'" if set(value) & set(",'\"") else value
+    return _in_quotes(value) if set(value) & set(",'\"") else value
+
+
+def _in_quotes(text: str) -> str:
+    return "'" + text.replace("'", "'\"'\"'") + "'"
 
 
 def _options(text: str, spec: str) -> dict[str, str]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from arena.agents import checkpoints
 from arena.agents.external.engine import ENGINES
+from arena.agents.registry import agent_spec
 from arena.games.errors import InputError, unknown
 from arena.games.puzzles.gridworld import map_file
 from arena.games.specs import Spec
@@ -51,7 +52,7 @@ def _read(path: Path, known: Collection[str], shapes: Mapping[str, type]) -> dic
 
 
 def _located(text: str, folder: Path, named: bool = False) -> str:
-    spec = Spec.parse(text)
+    spec = (agent_spec if named else Spec.parse)(text, folder)
     options = {"name": text.strip()} | spec.options if named else spec.options
     if spec.name in ENGINES and not spec.file:
         place = folder / Path(options.get("dir", ".")).expanduser()

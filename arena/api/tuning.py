@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from arena.agents.registry import Entrant, find_entrant
+from arena.agents.registry import Entrant, agent_spec, find_entrant
 from arena.api.results import new_file
 from arena.api.tournaments import tournament
 from arena.games import specs
@@ -71,11 +71,11 @@ def tune(
     are stored in the folder `out`, and a second call plays only those that are missing.
     """
     specs.resolve("the", _COUNTS, {"trials": trials, "games": games, "seed": seed or 0})
-    optuna, spec = _optuna(), Spec.parse(agent)
+    optuna, spec = _optuna(), agent_spec(agent)
     rules = (source := find_game(game)).build()
     space, tried = _space(optuna.distributions, spec, source, rules)
     fixed = {name: text for name, text in spec.options.items() if name not in (*space, "name")}
-    rival = Spec.parse(against) if against else replace(spec, options=fixed)
+    rival = agent_spec(against) if against else replace(spec, options=fixed)
     baseline = str(replace(rival, options=rival.options | {"name": "baseline"}))
     folder = Path(out).expanduser() if out else new_file(game).with_suffix("")
 

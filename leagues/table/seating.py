@@ -6,7 +6,7 @@ from typing import Any
 
 from arena.agents.advice import fitting_agent
 from arena.agents.human import HUMAN, Human
-from arena.agents.registry import Entrant, find_entrant, printable_name
+from arena.agents.registry import Entrant, agent_spec, find_entrant, printable_name
 from arena.games import specs
 from arena.games.errors import InputError
 from arena.games.game import Game
@@ -48,7 +48,7 @@ def seated(
 
 
 def is_human(text: str) -> bool:
-    spec = Spec.parse(text)
+    spec = agent_spec(text)
     return spec.name == HUMAN and not spec.file
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from arena.agents import checkpoints
 from arena.agents.budget import slices
+from arena.agents.registry import folder_spec
 from arena.games.errors import InputError
 from arena.games.game import Game
 from arena.leagues.lock import locked
@@ -95,7 +96,7 @@ class _Sitting:
             own = trainee.learner.report() if final else trainee.learner.progress()
             prefix = f"{trainee.name}/" * (len(league.trainees) > 1)
             figures |= {prefix + name: value for name, value in own.items()}
-        basics = league.steps, league.seconds, str(league.folder), self._spec, figures
+        basics = league.steps, league.seconds, folder_spec(league.folder), self._spec, figures
         ratings = league.rating_seconds, league.ratings(), league.anchor_ratings()
         returns = self._game.sides == 1, self._game.scored, league.anchor_ratings("mean_return")
         return Training(*basics, min(1.0, self._done()), *ratings, *returns, league.best)

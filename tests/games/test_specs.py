@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 import arena
@@ -15,6 +17,9 @@ from arena.games.specs import Spec
         ('random:name="it\'s"', Spec("random", {"name": "it's"})),
         ("my bots/a.py:Bot,depth=3", Spec("Bot", {"depth": "3"}, "my bots/a.py")),
         (r"C:\bots\a.py:Bot,dir=C:\x", Spec("Bot", {"dir": r"C:\x"}, r"C:\bots\a.py")),
+        ("'runs/12:30':snapshot=2", Spec("runs/12:30", {"snapshot": "2"})),
+        ("'a:b=1/c.py':Bot,x=1", Spec("Bot", {"x": "1"}, "a:b=1/c.py")),
+        ("""'it'"'"'s: '""", Spec("it's: ")),
     ],
 )
 def test_parses_and_prints(text, spec):
@@ -40,6 +45,15 @@ def test_parses_and_prints(text, spec):
 def test_refuses(text, message):
     with pytest.raises(arena.InputError, match=message):
         arena.load_game(text)
+
+
+def test_any_path_survives_printing():
+    rng, pieces = random.Random(0), [*":=,'\" /\\#\n", ".py", "a", "b=1"]
+    for _ in range(5000):
+        path, label = ("".join(rng.choices(pieces, k=rng.randint(1, 7))) for _ in range(2))
+        options = {"name": label.strip()}
+        for spec in Spec(path, options), Spec("Bot", options, f"{path}.py"):
+            assert Spec.parse(str(spec)) == spec
 
 
 def test_spellings_of_one_game_have_one_identity():
