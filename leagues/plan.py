@@ -31,6 +31,7 @@ from arena.leagues.records import action_type
 from arena.leagues.request import Request
 from arena.leagues.schedule import MAX_ENTRANTS, MAX_GAMES, Field, verify_size
 from arena.leagues.store import Settings, StoredEntrant
+from arena.leagues.stored_rules import as_played
 from arena.leagues.workers import Brief
 
 FORMATS: dict[str, type[Format]] = {
@@ -80,6 +81,7 @@ class Planner:
     def plan(self, old: Settings | None, stored: Sequence[StoredEntrant]) -> Plan:
         if old:
             verify_tournament(old)
+            self.source, self._game = as_played(self.source, self._game, old)
         game, listed = self._game, [entrant.name for entrant in self._entrants]
         settings = new_settings(self.source, game, self._request, old, listed)
         with self.source.blamed():

@@ -1,5 +1,8 @@
 """The rules by which a results file's games were played."""
 
+import functools
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 from arena.games.errors import InputError
@@ -22,7 +25,26 @@ def stored_game(settings: Settings, spec: str | None) -> tuple[GameSource, Game[
             f"the games were played with {settings.game}, {settings.rules}, "
             f"not {source.identity}, {source.rules(game)}"
         )
-    return source, game
+    return as_played(source, game, settings)
+
+
+def as_played(source: GameSource, game: Game[Any], old: Settings) -> tuple[GameSource, Game[Any]]:
+    """With the file's teams. An environment's are inferred, and 0.1.0 inferred fewer."""
+    is_same = (source.identity, source.rules(game)) == (old.game, old.rules)
+    if not is_same or list(game.team_of) == old.teams:
+        return source, game
+    build = functools.partial(_with_teams, source.build, tuple(old.teams), old.unlike_roles)
+    return replace(source, build=build), build()
+
+
+def _with_teams(
+    build: Callable[[], Game[Any]], teams: tuple[int, ...], unlike_roles: bool
+) -> Game[Any]:
+    game = build()
+    game.teams = game.team_of = teams
+    game.unlike_roles = unlike_roles
+    game.memo["rebuild"] = functools.partial(_with_teams, build, teams, unlike_roles)
+    return game
 
 
 def own_game(settings: Settings, kind: type[Rules], format: str) -> Rules:

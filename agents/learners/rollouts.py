@@ -1,5 +1,6 @@
 """Plays many games at once, without end, and links each seat's decisions to their outcomes."""
 
+import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar
@@ -153,8 +154,13 @@ class Rollouts(ABC):
         self._ledger.open[:], self._ledger.paid[:] = state["open"], state["paid"]
         self._masks[:], self._memories[:] = state["masks"], state["memories"]
         self._sparring.memories = state["rivals"].copy()
-        self.batch.reset(np.arange(self.batch.size), state["seeds"])
-        self.batch.retrace(state["actions"])
+        self.batch.reset(slots := np.arange(self.batch.size), state["seeds"])
+        # An environment may not follow from its seed alone. Its games then start again.
+        with contextlib.suppress(*[ValueError] * self.game.private_luck):
+            self.batch.retrace(state["actions"])
+            if not len(self.batch.ended()):
+                return
+        self._restart(slots, state["seeds"])
 
 
 def _new_batch(game: Game[Any], size: int, device: Any) -> Batch:

@@ -47,8 +47,10 @@ def list_games(name: str | None = None) -> list[Listing]:
     if not spec.options and openspiel.needs_options(spec.name.removeprefix("openspiel/")):
         return [Listing(name, summaries[spec.name], options)]
     game = load_game(name)
-    shown = "seats", "actions", "return_range", "chance", "hidden", "simultaneous", "compiled"
-    traits = {trait: getattr(game, trait) for trait in shown} | {"agents": fitting(game)}
+    teams = [[s for s in range(game.seats) if game.team_of[s] == t] for t in range(game.sides)]
+    shown = "actions", "return_range", "chance", "hidden", "simultaneous", "compiled"
+    traits = {"seats": game.seats, "teams": teams} | {name: getattr(game, name) for name in shown}
+    traits["agents"] = fitting(game)
     return [Listing(name, summaries.get(spec.name) or _summary(type(game)), options, traits)]
 
 

@@ -6,16 +6,17 @@ import importlib
 import importlib.metadata
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import gymnasium
 import pettingzoo
 
-from arena.games.adapters import traits
+from arena.games.adapters import traits, trials, wrappers
 from arena.games.adapters.atari import Atari
 from arena.games.adapters.environments import AecDriver, Driver, GymDriver, ParallelDriver
+from arena.games.adapters.generators import Generators
 from arena.games.adapters.replayed import Replayed
 from arena.games.contract import verify_declarations
 from arena.games.errors import InputError, summary, unknown
@@ -65,12 +66,20 @@ def load(spec: str, options: dict[str, Any], declared: dict[str, Any]) -> Replay
     with _explained(spec, package):
         if name.startswith("ALE/") and "obs_type" not in options:
             return Atari(name, options, known)
-        return _game(make(), make, known, spec)
+        drive = functools.partial(_driver, make, is_tidy=_is_tidy(spec))
+        return _game(drive(), drive, known, spec)
+
+
+def _is_tidy(spec: str) -> bool:
+    """Whether the library's game is known to draw on nothing but the seed of its reset."""
+    if spec.startswith("pettingzoo/"):
+        return True
+    maker = gymnasium.spec(spec.removeprefix("gym/")).entry_point
+    return str(maker).startswith(("gymnasium.", "minatar.", "ale_py."))
 
 
 def _make_gym(name: str, options: dict[str, Any]) -> Any:
-    with warnings.catch_warnings(action="ignore"):  # Or each copy would repeat them.
-        env = gymnasium.make(name, **{"disable_env_checker": True} | options)
+    env = gymnasium.make(name, **{"disable_env_checker": True} | options)
     return _Unstuck(env) if name.startswith("MinAtar/") else env
 
 
@@ -84,27 +93,61 @@ class _Unstuck(gymnasium.Wrapper[Any, Any, Any, Any]):
 
 def adapt(env: Any, make: Callable[[], Any], declared: dict[str, Any], name: str) -> Replayed:
     """An environment from a user's function, which is called again whenever another is needed."""
+    _kind(env)  # This one is not played, as it was made from unseeded generators.
     with _explained(name, None):
-        return _game(env, make, traits.Traits(**declared), name)
+        first = _driver(make)
+        if fitted := wrappers.normalisers(first.env):
+            list(trials.random_games(first))
+            wrappers.freeze(fitted, fitted)
+        found = traits.Traits() if "teams" in declared else _teams(first)
+        drive = functools.partial(_driver, make, fitted)
+        return _game(first, drive, replace(found, **declared), name)
 
 
-def _game(env: Any, make: Callable[[], Any], declared: traits.Traits, name: str) -> Replayed:
-    game = Replayed(_driver(env), lambda: _driver(make()), declared)
+def _teams(driver: Driver) -> traits.Traits:
+    if len(driver.names) == 1:
+        return traits.Traits()
+    if family := wrappers.family(driver.env):
+        return traits.teams_within(family)
+    with contextlib.suppress(Exception):  # Play will meet it again, and say which moves lead there.
+        if trials.is_cooperative(driver):
+            return traits.Traits(teams="all")
+    return traits.Traits()
+
+
+def _game(first: Driver, drive: Callable[[], Driver], known: traits.Traits, name: str) -> Replayed:
+    game = Replayed(first, drive, known)
     verify_declarations(game, name)
     game.player(game.start())  # Some environments import or check things only when reset.
     return game
 
 
-def _driver(env: Any) -> Driver:
+def _driver(make: Callable[[], Any], fitted: Sequence[Any] = (), is_tidy: bool = False) -> Driver:
+    """Each is made from the same seed, so that all have the same maze, if they draw one."""
+    generators = None if is_tidy else Generators()
+    with warnings.catch_warnings(action="ignore"):  # Or each copy would repeat them.
+        with generators or contextlib.nullcontext():
+            env = make()
+        if fitted:
+            wrappers.freeze(wrappers.normalisers(env), fitted)
+        return _kind(env)(env, generators)
+
+
+def _kind(env: Any) -> type[GymDriver | AecDriver | ParallelDriver]:
     if isinstance(env, gymnasium.Env):
-        return GymDriver(env)
+        return GymDriver
     if isinstance(env, pettingzoo.AECEnv):
-        return AecDriver(env)
+        return AecDriver
     if isinstance(env, pettingzoo.ParallelEnv):
-        return ParallelDriver(env)
+        return ParallelDriver
+    hint = ""
+    if hasattr(env, "num_envs"):
+        hint = "; give a single environment, as Arena makes its own batches"
+    elif any(kind.__module__ == "gym.core" for kind in type(env).__mro__):
+        hint = "; write `import gymnasium as gym`, and its old `reset` and `step` may stay"
     raise InputError(
         "a game must be a subclass of arena.Game, or a function that returns a game of "
-        f"Gymnasium, PettingZoo or OpenSpiel, not a {type(env).__name__}"
+        f"Gymnasium, PettingZoo or OpenSpiel, not a {type(env).__name__}{hint}"
     )
 
 

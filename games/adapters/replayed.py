@@ -5,13 +5,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from arena.games import controls
-from arena.games.adapters import environments
+from arena.games.adapters import observations
 from arena.games.adapters.environments import Driver, Snapshot
 from arena.games.adapters.traits import Traits
 from arena.games.contract import LIMITS
-from arena.games.game import Buffer, Game
+from arena.games.errors import RulesError
+from arena.games.game import OVER, Buffer, Game
 from arena.games.rng import digest
 from arena.games.specs import numbers
 
@@ -29,7 +31,7 @@ class Replayed(Game[Episode]):
     def __init__(self, driver: Driver, make: Callable[[], Driver], traits: Traits) -> None:
         self._idle, self._make, self._luck = [driver], make, not traits.deterministic
         self._spaces = driver.observation_spaces
-        self.seats, self.actions = len(driver.names), max(driver.counts)
+        self.seats, self.actions = len(driver.names), max(a.count for a in driver.actions)
         self.action_bounds, self.objectives = driver.bounds, driver.objectives
         self.reference = tuple(numbers("reference", traits.reference)) if traits.reference else ()
         self.hidden, self.simultaneous = traits.hidden, driver.simultaneous
@@ -39,10 +41,10 @@ class Replayed(Game[Episode]):
         self.return_range, self.max_plies = (traits.low, traits.high), traits.max_plies
         if self.action_bounds:
             self.max_plies = min(self.max_plies * self.mask_width, LIMITS["max_plies"])
-        shapes = {environments.shape(space) for space in self._spaces}
+        shapes = {observations.shape(space) for space in self._spaces}
         widest = max(int(np.prod(shape)) for shape in shapes)
         self.observation_shape = shapes.pop() if len(shapes) == 1 else (widest,)
-        self.pixels = all(map(environments.holds_bytes, self._spaces))
+        self.pixels = all(map(observations.holds_bytes, self._spaces))
 
     @property
     def private_luck(self) -> bool:
@@ -96,10 +98,16 @@ class Replayed(Game[Episode]):
 
     def observe(self, state: Episode, seat: int, out: Buffer) -> None:
         """Flattened as Gymnasium does, and padded with zeros where seats' spaces differ."""
-        observations = self.snapshot(state).observations
-        if seat in observations:
-            flat = environments.flat(self._spaces[seat], observations[seat])
+        if (seen := self.snapshot(state).observations.get(seat)) is not None:
+            if len(flat := observations.flat(self._spaces[seat], seen)) > len(out):
+                raise RulesError(
+                    f"an observation has {len(flat)} numbers, "
+                    f"too many for its observation_space, {self._spaces[seat]}"
+                )
             np.asarray(out)[: len(flat)] = flat
+
+    def global_state(self, state: Episode) -> NDArray[np.float32]:
+        return self._live(state).state(self.player(state) == OVER)
 
     def copy(self, state: Episode) -> Episode:
         return Episode(state.seed, state.actions[:], state.snapshot)
@@ -112,4 +120,4 @@ class Replayed(Game[Episode]):
 
     def text(self, state: Episode, seat: int) -> str:
         observation = self.snapshot(state).observations.get(seat)
-        return str(environments.unmasked(self._spaces[seat], observation)[1])
+        return str(observations.unmasked(self._spaces[seat], observation)[1])

@@ -54,9 +54,10 @@ _KNOWN = {
     ),
     _LUCKY: "CliffWalkingSlippery FrozenLake FrozenLake8x8",
     _TOGETHER: (
-        "butterfly/cooperative_pong butterfly/knights_archers_zombies butterfly/pistonball "
-        "classic/hanabi mpe/collect_treasure mpe/simple_formation mpe/simple_line "
-        "mpe/simple_reference mpe/simple_speaker_listener mpe/simple_spread sisl/pursuit"
+        "atari/entombed_cooperative butterfly/cooperative_pong butterfly/knights_archers_zombies "
+        "butterfly/pistonball classic/hanabi mpe/collect_treasure mpe/simple_formation "
+        "mpe/simple_line mpe/simple_reference mpe/simple_speaker_listener mpe/simple_spread "
+        "sisl/multiwalker sisl/pursuit"
     ),
     _RIVAL_TEAMS: (
         "mpe/simple_adversary mpe/simple_crypto mpe/simple_push mpe/simple_tag "
@@ -78,3 +79,10 @@ def known(name: str, options: dict[str, Any]) -> Traits:
     family = name.rpartition("-v")[0] or name
     traits = next((t for t, names in _KNOWN.items() if family in names.split()), Traits())
     return traits if options.keys() <= _HARMLESS else replace(traits, deterministic=False)
+
+
+def teams_within(family: str) -> Traits:
+    """Of a known game in a user's wrappers, which may change all else about it."""
+    found = (t for t, names in _KNOWN.items() if f"/{family} " in f"{names} ")
+    traits = next(found, Traits())
+    return Traits(teams=traits.teams, unlike_roles=traits.unlike_roles)

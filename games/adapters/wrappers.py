@@ -1,0 +1,92 @@
+"""What must be found, or held still, among the wrappers around an environment."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import gymnasium
+import pettingzoo
+from gymnasium import spaces
+
+_LEAST_VARIANCE = 1e-6
+
+
+def layers(env: Any) -> list[Any]:
+    """The environment and those within it, outermost first."""
+    kinds = gymnasium.Env, pettingzoo.AECEnv, pettingzoo.ParallelEnv
+    inner = vars(env).get("env", vars(env).get("aec_env"))
+    # One that is no wrapper may still keep another for its own use, with other agents.
+    is_wrapper = isinstance(inner, kinds) and env.unwrapped is not env
+    return [env, *layers(inner)] if is_wrapper else [env]
+
+
+def family(env: Any) -> str:
+    """Which of PettingZoo's own games lies within, such as "simple_spread", if one does."""
+    modules = (kind.__module__.split(".") for kind in type(env.unwrapped).__mro__)
+    own = (m for m in modules if m[0] in ("pettingzoo", "mpe2") and "utils" not in m[1])
+    return next(own, [""])[-1]
+
+
+def is_simultaneous(env: Any) -> bool:
+    """`is_parallelizable` is trusted only in the library's games. Others copy it from those."""
+    if any(isinstance(layer, pettingzoo.ParallelEnv) for layer in layers(env)):
+        return True
+    return bool(family(env) and env.metadata.get("is_parallelizable"))
+
+
+def space_of(env: Any, kind: str, name: Any) -> Any:
+    """Gymnasium's spaces are attributes, and PettingZoo's are methods of an agent's name."""
+    space = getattr(env, f"{kind}_space", None)
+    return space(name) if callable(space) else space
+
+
+def _acting_alike(env: Any, name: Any) -> list[Any]:
+    """The masks of other layers are of other actions."""
+    actions = space_of(env, "action", name)
+    return [layer for layer in layers(env) if space_of(layer, "action", name) == actions]
+
+
+def mask_method(env: Any) -> Callable[[], Any] | None:
+    """sb3-contrib's `action_masks`, of a Gymnasium environment."""
+    methods = (getattr(layer, "action_masks", None) for layer in _acting_alike(env, None))
+    return next(filter(callable, methods), None)
+
+
+def masked_observations(env: Any, name: Any) -> Callable[[Any], Any] | None:
+    """Where wrappers flatten or stack a mask, gives an agent's observation from before that."""
+    found = [
+        (layer, space["action_mask"])
+        for layer in _acting_alike(env, name)
+        if isinstance(space := space_of(layer, "observation", name), spaces.Dict)
+        and "action_mask" in space.spaces
+    ]
+    layer = next((layer for layer, mask in found if mask == found[-1][1]), env)
+    if layer is env:
+        return None
+    if isinstance(layer, pettingzoo.AECEnv):
+        return layer.observe  # type: ignore[no-any-return]
+    latest: list[Any] = [None]
+
+    def noting(method: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        latest[:] = answer = method(*arguments, **options)
+        return answer
+
+    layer.reset, layer.step = (functools.partial(noting, m) for m in (layer.reset, layer.step))
+    return lambda name: latest[0] if isinstance(layer, gymnasium.Env) else latest[0][name]
+
+
+def normalisers(env: Any) -> list[Any]:
+    """The wrappers whose running means would make a game depend on those before it."""
+    kinds = gymnasium.wrappers.NormalizeObservation, gymnasium.wrappers.NormalizeReward
+    return [each for each in layers(env) if isinstance(each, kinds) and each.update_running_mean]
+
+
+def freeze(wrappers: Sequence[Any], fitted: Sequence[Any]) -> None:
+    """Give normalisers for good the statistics of their fitted twins."""
+    for wrapper, twin in zip(wrappers, fitted, strict=True):
+        name = "obs_rms" if hasattr(twin, "obs_rms") else "return_rms"
+        statistics = getattr(twin, name)
+        # What never varied would be divided by almost nothing when at last it does.
+        statistics.var = statistics.var + (statistics.var < _LEAST_VARIANCE)
+        setattr(wrapper, name, statistics)
+        wrapper.update_running_mean = False
