@@ -28,8 +28,11 @@ def mates(game: Game[Any], is_central: bool) -> Ints:
     return np.array(table)
 
 
-def critic_of(actor: ActionBlueprint, views: int) -> ActionBlueprint:
+def critic_of(actor: ActionBlueprint, views: int, state: int) -> ActionBlueprint:
+    """With a global `state` of so many numbers, it reads that after the seat's own view."""
     critic = replace(actor, actions=1, continuous=False, views=views)
+    if state:
+        return replace(critic, kind="mlp", shape=[math.prod(actor.shape) + state], views=1)
     if actor.kind == "mlp":
         return replace(critic, shape=[views * math.prod(actor.shape)], views=1)
     return critic

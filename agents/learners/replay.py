@@ -35,6 +35,8 @@ class Entries(NamedTuple):
     previous: Ints
     mates: Ints
     """[entries, others]: the rest of the team's joint action, if a critic wants it."""
+    states: NDArray[np.float32]
+    """The environment's global state, likewise."""
 
 
 class Outlook(NamedTuple):
@@ -46,14 +48,17 @@ class Outlook(NamedTuple):
 
 
 def entries_of(game: Game[Any], turn: Turn, actions: NDArray[Any]) -> Entries:
-    """With no values, all greedy, and no mates."""
+    """With no values, all greedy, and no mates or states."""
     count, newest = len(actions), turn.observations[:, -(game.observation_size // game.stacked) :]
     facts = newest, turn.masks, turn.seats.astype(np.int8), turn.memories, actions
     blanks = np.zeros(count, np.float32), np.ones(count, bool)
-    return Entries(*facts, *blanks, turn.previous, np.zeros((count, 0), np.int64))
+    unused = np.zeros((count, 0), np.int64), np.zeros((count, 0), np.float32)
+    return Entries(*facts, *blanks, turn.previous, *unused)
 
 
-def blank_entries(game: Game[Any], count: int, memory: int, mates: int = 0) -> Entries:
+def blank_entries(
+    game: Game[Any], count: int, memory: int, mates: int = 0, state: int = 0
+) -> Entries:
     frame = game.observation_size // game.stacked
     return Entries(
         np.zeros((count, frame), np.uint8 if game.pixels else np.float32),
@@ -67,21 +72,28 @@ def blank_entries(game: Game[Any], count: int, memory: int, mates: int = 0) -> E
         np.zeros(count, bool),
         np.zeros(count, np.int64),
         np.zeros((count, mates), np.int64),
+        np.zeros((count, state), np.float32),
     )
 
 
-def entry_bytes(game: Game[Any], memory: int, mates: int = 0) -> int:
+def entry_bytes(game: Game[Any], memory: int, mates: int = 0, state: int = 0) -> int:
     """With 44 for the outcome and the priority."""
-    return sum(column.nbytes for column in blank_entries(game, 1, memory, mates)) + 44
+    return sum(column.nbytes for column in blank_entries(game, 1, memory, mates, state)) + 44
 
 
 class Replay:
     def __init__(
-        self, game: Game[Any], capacity: int, memory: int, prioritized: bool, mates: int = 0
+        self,
+        game: Game[Any],
+        capacity: int,
+        memory: int,
+        prioritized: bool,
+        mates: int = 0,
+        state: int = 0,
     ) -> None:
         self.capacity, self.added, self._stacked = capacity, 0, game.stacked
         # NONE indexes a spare last entry, which stays blank.
-        self.ring = blank_entries(game, capacity + 1, memory, mates)
+        self.ring = blank_entries(game, capacity + 1, memory, mates, state)
         self.rewards, self.next = np.zeros(capacity + 1, np.float32), np.full(capacity + 1, NONE)
         self.ring.previous[NONE] = self.ring.mates[NONE] = NONE
         self.priorities = Priorities(capacity) if prioritized else None
@@ -164,7 +176,7 @@ class Replay:
         filled = min(self.added, self.capacity)
         for name, column in columns.items():
             rows = max(1, _PIECE_BYTES // max(1, column[0].nbytes))
-            for start in range(0, filled, rows):
+            for start in range(0, filled if column.size else 0, rows):
                 pieces[f"{name}.{start}"] = column[start : min(start + rows, filled)]
         return pieces
 

@@ -3,6 +3,7 @@
 A step is one move in one game or, where seats move at once, one joint move.
 """
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -13,7 +14,7 @@ import torch
 
 from arena.agents.agent import Agent
 from arena.agents.learner import Arrays, DivergedError, Opponent, grouped, prefixed
-from arena.agents.learners import crews
+from arena.agents.learners import crews, global_state
 from arena.agents.learners.ledger import NONE, Outcomes
 from arena.agents.learners.off_policy.agent import Steering
 from arena.agents.learners.off_policy.settings import Ddpg, OffPolicy
@@ -39,6 +40,7 @@ class Explorer(Rollouts):
         super().__init__(game, settings.games, actors, seed, settings.team_spirit)
         self._settings, self._actors, self._is_random = settings, actors, False
         self.mates = crews.mates(game, settings.is_central)
+        self.state_size = len(settings.state_sizes(game))
         self._entries: list[Entries] = []
         self._moments: list[Ints] = []
 
@@ -63,7 +65,9 @@ class Explorer(Rollouts):
         else:
             inputs = outputs.reshape(*noise.shape, 2), turn.masks, noise
             actions = squashed_draw(*map(torch.from_numpy, inputs))[0].numpy()
-        self._entries.append(entries_of(self.game, turn, actions * turn.masks))
+        states = global_state.read(self.batch, turn.slots, self.state_size)
+        entries = entries_of(self.game, turn, actions * turn.masks)
+        self._entries.append(entries._replace(states=states))
         self._moments.append(self._ledger.moments(turn.slots, turn.seats))
         return controls.levels(actions), turn.memories
 
@@ -81,11 +85,13 @@ class OffPolicyLearner(InRounds):
             new_crew(ActionNet, judging, roles, seed + 1 + i, device)
             for i in range(settings.critics)
         ]
-        for crew in (actors, *critics):
-            for net in crew:
-                net.scale_inputs(seen.sizes)
+        for actor in actors:
+            actor.scale_inputs(seen.sizes)
+        for critic in itertools.chain(*critics):
+            critic.scale_inputs(np.append(seen.sizes, settings.state_sizes(game)))
         self._settings, self._explorer = settings, Explorer(settings, game, actors, seed)
-        self._replay = Replay(game, settings.replay, 0, False, self._explorer.mates.shape[1])
+        central = self._explorer.mates.shape[1], self._explorer.state_size
+        self._replay = Replay(game, settings.replay, 0, False, *central)
         self._trainer = Trainer(settings, Nets(actors, critics), self._replay)
         self._owed, self._loss, self.pace = 0.0, math.nan, settings.pace(game)
 
@@ -102,7 +108,9 @@ class OffPolicyLearner(InRounds):
         settings, nets = self._settings, self._trainer.nets
         is_warming_up = self._replay.added < settings.warmup
         entries, outcomes = self._explorer.play(is_warming_up, rng)
-        verify_finite(self.played, reward=outcomes.rewards, observation=entries.frames)
+        verify_finite(
+            self.played, reward=outcomes.rewards, observation=entries.frames, state=entries.states
+        )
         self._replay.add(
             entries, outcomes._replace(rewards=outcomes.rewards / nets.actors.plan.unit)
         )

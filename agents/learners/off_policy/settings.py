@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Self
 
 from arena.agents.learner import BY_GAME, Learner, Pace, filled, rounded
-from arena.agents.learners import crews, options
+from arena.agents.learners import crews, global_state, options
 from arena.agents.learners.replay import entry_bytes
 from arena.agents.nets import blueprint, devices
 from arena.agents.nets.blueprint import ActionBlueprint, NetKind, Survey
+from arena.agents.netted import Floats
 from arena.games.errors import InputError
 from arena.games.game import Game
 from arena.games.memory import require_memory
@@ -62,6 +63,8 @@ class OffPolicy:
         values = {"net": net, "width": 64, "discount": seen.discount(crews.movers(game))}
         # A critic that is shown its partners' actions is misled by their later exploring.
         settings = filled(self, values | sizes | {"nstep": 1 if self.is_central else 3})
+        if isinstance(settings, Maddpg):
+            settings = replace(settings, state=global_state.is_read(game, settings.state, net))
         settings = filled(settings, {"steady": settings.pace(game).snapshot})
         if settings.replay < (least := 2 * settings.games * settings.rollout * game.seats):
             raise InputError(f"replay must hold at least two rounds, which is {least:,}")
@@ -72,15 +75,19 @@ class OffPolicy:
         steps = _UPDATES_A_SNAPSHOT * self.batch / self.reuse / crews.movers(game)
         snapshot, others = rounded(max(1, steps)), crews.mates(game, self.is_central).shape[1]
         working = 16 * self.batch * (1 + others) * (game.observation_size + self.width)
-        memory = self.replay * entry_bytes(game, 0, others) + working
+        memory = self.replay * entry_bytes(game, 0, others, len(self.state_sizes(game))) + working
         return Pace(4 * snapshot, snapshot, 200 if game.compiled else 16, memory=memory)
+
+    def state_sizes(self, game: Game[Any]) -> Floats:
+        return global_state.sizes(game, isinstance(self, Maddpg) and self.state)
 
     def blueprints(self, game: Game[Any], seen: Survey) -> tuple[ActionBlueprint, ActionBlueprint]:
         """Of the actors and of the critics."""
         plain = replace(blueprint.for_actions(game, seen, self.net, self.width), norm=self.norm)
         views = 1 + crews.mates(game, self.is_central).shape[1]
-        critic = replace(crews.critic_of(plain, views), controls=views * game.mask_width)
-        return replace(plain, atoms=self.atoms[0]), replace(critic, atoms=self.atoms[1])
+        critic = crews.critic_of(plain, views, len(self.state_sizes(game)))
+        critic = replace(critic, controls=views * game.mask_width, atoms=self.atoms[1])
+        return replace(plain, atoms=self.atoms[0]), critic
 
     def learner(self, game: Game[Any], seed: int, device: str) -> Learner:
         from arena.agents.learners.off_policy.learner import OffPolicyLearner
@@ -127,6 +134,7 @@ class Maddpg(Ddpg):
     """Multi-agent DDPG: the critic sees all that the team sees and does."""
 
     shared: Annotated[bool, Option("One actor and critic for a team, not one a seat")] = True
+    state: options.State = BY_GAME
 
     is_central = True
 

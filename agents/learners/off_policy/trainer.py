@@ -47,11 +47,13 @@ class Moment(NamedTuple):
     seats: NDArray[Any]
     masks: Tensor
     actions: Tensor
+    contexts: NDArray[Any]
+    """[rows, numbers]: what the critic sees."""
 
     def judged(self, critics: Sequence[Any], actions: Tensor) -> Tensor:
         """[critics, rows, atoms]"""
         rows = len(self.seats)
-        inputs = self.observations.reshape(rows, -1), self.seats[:, 0], None, actions.view(rows, -1)
+        inputs = self.contexts, self.seats[:, 0], None, actions.view(rows, -1)
         return torch.stack([critic(*inputs)[0].view(rows, -1) for critic in critics])
 
 
@@ -142,9 +144,11 @@ class Trainer:
         members = np.hstack([entries[:, None], ring.mates[entries]])
         seen = self._replay.observations(members.ravel()).reshape(*members.shape, -1)
         masks, actions = ring.masks[members].astype(np.float32), ring.actions[members]
-        return Moment(
-            seen, ring.seats[members].astype(np.int64), *map(self._tensor, (masks, actions))
-        )
+        contexts = seen.reshape(len(entries), -1)
+        if ring.states.size:
+            contexts = np.hstack([seen[:, 0], ring.states[entries]])
+        seats = ring.seats[members].astype(np.int64)
+        return Moment(seen, seats, self._tensor(masks), self._tensor(actions), contexts)
 
     def _noise(self, like: Tensor, rng: np.random.Generator) -> Tensor:
         return self._tensor(rng.standard_normal(like.shape, np.float32))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.agents.learner import Arrays, grouped
-from arena.agents.learners import crews
+from arena.agents.learners import crews, global_state
 from arena.agents.learners.ledger import ENDED, NONE
 from arena.agents.learners.on_policy.agent import sample
 from arena.agents.learners.on_policy.settings import OnPolicy
@@ -27,7 +27,7 @@ class Choices(NamedTuple):
 
     observations: NDArray[Any]
     mates: NDArray[Any]
-    """The rest of the team's observations, if the critic is central."""
+    """If the critic is central, the global state or the rest of the team's observations."""
     seats: Ints
     masks: NDArray[np.bool_]
     memories: Floats
@@ -67,7 +67,7 @@ class Lane(Rollouts):
     ) -> None:
         self._settings, (self._actors, self._critics), game = settings, nets(), build()
         super().__init__(game, settings.games, self._actors, seed, settings.team_spirit)
-        self._mates = settings.mates(game)
+        self._mates, self._state_size = settings.mates(game), len(settings.state_sizes(game))
         self._choices: list[Choices] = []
 
     def warm_up(self) -> None:
@@ -85,6 +85,7 @@ class Lane(Rollouts):
         outcomes = self._roll(settings.rollout * crews.movers(game), rng)
         choices = joined(self._choices)
         verify_finite(step, reward=outcomes.rewards, observation=choices.observations)
+        verify_finite(step, state=choices.mates[:, : self._state_size])
         rewards, gaps = np.zeros(self.entered, np.float32), np.full(self.entered, NONE)
         rewards[outcomes.entries] = outcomes.rewards
         gaps[outcomes.entries] = outcomes.next - outcomes.entries * (outcomes.next != ENDED)
@@ -102,6 +103,8 @@ class Lane(Rollouts):
         if others := self._mates.shape[1]:
             mates = self.observe(slots.repeat(others), self._mates[seats].ravel())
             mates = mates.reshape(len(slots), others * game.observation_size)
+        elif self._state_size:
+            mates = global_state.read(self.batch, slots, self._state_size)
         moments = self._ledger.moments(slots, seats)
         self._choices.append(Choices(seen, mates, seats, masks, memories, outputs, chosen, moments))
         return controls.levels(chosen) if game.continuous else chosen, after

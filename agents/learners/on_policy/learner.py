@@ -50,8 +50,10 @@ class Laned(InRounds):
         )
         self._make = functools.partial(new_crews, settings.blueprints(game, seen), roles, seed)
         self._actors, self._critics = self._make(device)
-        for net in (*self._actors, *self._critics):
-            net.scale_inputs(seen.sizes)
+        for actor in self._actors:
+            actor.scale_inputs(seen.sizes)
+        for critic in self._critics:
+            critic.scale_inputs(np.append(seen.sizes, settings.state_sizes(game)))
         self._away = CLUSTER.get() or (Processes() if settings.lanes > 1 else None)
         self._is_remote = bool(self._away and game.rebuild)
         self._opponents: list[Opponent] = []

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Self
 
 from arena.agents.learner import BY_GAME, Learner, Pace, filled, for_mixing, rounded
-from arena.agents.learners import crews, options
+from arena.agents.learners import crews, global_state, options
 from arena.agents.nets import blueprint, devices
 from arena.agents.nets.blueprint import ActionBlueprint, NetKind, Survey
+from arena.agents.netted import Floats
 from arena.games.batch import Ints
 from arena.games.errors import InputError
 from arena.games.game import Game
@@ -38,8 +39,6 @@ class OnPolicy:
     rate: options.Rate = BY_GAME
     steady: options.Steady = BY_GAME
 
-    is_central: ClassVar[bool] = False
-    """Whether the critic sees what the whole team sees."""
     is_sequential: ClassVar[bool] = False
 
     @property
@@ -63,6 +62,8 @@ class OnPolicy:
         )
         horizon = {"discount": discount, "trace": min(round(2 * discount - 1, 2), 0.95)}
         settings = filled(self, horizon | self._defaults(game, net) | {"net": net})
+        if isinstance(settings, Central):
+            settings = replace(settings, state=global_state.is_read(game, settings.state, net))
         if settings.unroll > 1 and not settings.recurrent:
             raise InputError("unroll needs recurrent=true")
         require_memory(settings.pace(game).memory, "a round of lanes times games times rollout")
@@ -92,6 +93,7 @@ class OnPolicy:
         snapshot = rounded(max(self.steps_a_round, 20 * speed / movers * 64 / min(self.width, 128)))
         snapshot *= 10 if self.net == "nature" else 1
         seen = game.observation_size * (1 if game.pixels else 4) * (1 + self.mates(game).shape[1])
+        seen += 4 * len(self.state_sizes(game))
         memory = 4 * self.steps_a_round * movers * (seen + 5 * game.mask_width + 8 * self.width)
         games = 4 if self.net == "nature" else 200 if game.compiled and not game.tempo else 32
         return for_mixing(Pace(4 * snapshot, snapshot, games, memory=memory, seconds=20), game)
@@ -104,22 +106,32 @@ class OnPolicy:
         return crews.roles(game, self.is_shared)
 
     def critic_roles(self, game: Game[Any]) -> list[int]:
-        return crews.roles(game, self.is_shared or self.is_central)
+        return crews.roles(game, self.is_shared or isinstance(self, Central))
 
     def mates(self, game: Game[Any]) -> Ints:
-        return crews.mates(game, self.is_central)
+        return crews.mates(game, isinstance(self, Central) and not self.state)
+
+    def state_sizes(self, game: Game[Any]) -> Floats:
+        return global_state.sizes(game, isinstance(self, Central) and self.state)
 
     def blueprints(self, game: Game[Any], seen: Survey) -> tuple[ActionBlueprint, ActionBlueprint]:
         """Of the actors and of the critics."""
         plain = blueprint.for_actions(game, seen, self.net, self.width)
         plain = replace(plain, norm=self.norm, recurrent=self.recurrent)
-        critic = crews.critic_of(plain, 1 + self.mates(game).shape[1])
+        critic = crews.critic_of(plain, 1 + self.mates(game).shape[1], len(self.state_sizes(game)))
         return replace(plain, seats=game.seats if self.identity else 1), critic
 
     def learner(self, game: Game[Any], seed: int, device: str) -> Learner:
         from arena.agents.learners.on_policy.learner import OnPolicyLearner
 
         return OnPolicyLearner(self, game, seed, devices.choose_for(self.net, device))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Central(OnPolicy):
+    """The critic sees the environment's global state, or else what the whole team sees."""
+
+    state: options.State = BY_GAME
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -191,12 +203,10 @@ class Ippo(Ppo):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Mappo(Ppo):
-    """Multi-agent PPO: the critic sees all that the team sees."""
+class Mappo(Central, Ppo):
+    """Multi-agent PPO: the critic sees the global state, or all that the team sees."""
 
     shared: Annotated[bool, Option("One actor for a team, rather than one a seat")] = True
-
-    is_central = True
 
     @property
     def is_shared(self) -> bool:
@@ -204,10 +214,10 @@ class Mappo(Ppo):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Happo(Ppo):
+class Happo(Central, Ppo):
     """Heterogeneous-agent PPO: a central critic, and an actor a seat, updated in turn."""
 
-    is_central = is_sequential = True
+    is_sequential = True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -230,10 +240,10 @@ class Trpo(Trusting):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Hatrpo(Trusting):
+class Hatrpo(Central, Trusting):
     """Heterogeneous-agent TRPO: a central critic, and an actor a seat, updated in turn."""
 
-    is_central = is_sequential = True
+    is_sequential = True
 
 
 LEARNERS: dict[str, type[OnPolicy]] = {
