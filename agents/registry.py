@@ -132,7 +132,7 @@ def find_learner(text: str, source: GameSource, game: Game[Any]) -> Recipe:
     spec = Spec.parse(text)
     kind, options = Spec(spec.name), dict(spec.options)
     if spec.file:
-        file = UserFile.read(spec.file, spec.name)
+        file = UserFile.read(spec.file, spec.name, "learner")
         factory: Any = file.load()
         kind = Spec(spec.name, file=str(file.path))
         if lacking := [m for m in ("refusal", "resolved", "learner") if not hasattr(factory, m)]:
@@ -141,8 +141,8 @@ def find_learner(text: str, source: GameSource, game: Game[Any]) -> Recipe:
         preset = f"dqn:preset={spec.name}" if spec.name in ("nature", "rainbow", "drqn") else None
         raise unknown("learner", spec.name, LEARNERS, preset)
     label = printable_name(options.pop("name", spec.name))
-    identity, settings = _configured(factory, spec.name, options)
-    with source.blamed():  # A refusal may rest on a trial of the rules.
+    with source.blamed(learner=bool(spec.file)):  # A refusal may rest on a trial of the rules.
+        identity, settings = _configured(factory, spec.name, options)
         if refusal := settings.refusal(game):
             suited = ["cfr"] * (game.sides > 1 and game.secret) + list(_SUGGESTED)
             others = [name for name in suited if not LEARNERS[name]().refusal(game)]
@@ -175,7 +175,7 @@ def _configured(kind: type[Made], name: str, options: dict[str, str]) -> tuple[s
 
 
 def _users_bot(spec: Spec, options: dict[str, str], source: GameSource, game: Game[Any]) -> Entrant:
-    file = UserFile.read(str(spec.file), spec.name)
+    file = UserFile.read(str(spec.file), spec.name, "bot")
     bot, located = (
         UserBot(host.Load(file, options, source.build)),
         replace(spec, file=str(file.path)),

@@ -21,7 +21,8 @@ from pathlib import Path
 from typing import Any
 
 from arena.games.errors import InputError, RunError, require, summary
-from arena.games.servants import CLUSTER, Maker, Process, Servant, Site, opened
+from arena.games.servants import CLUSTER, Failed, Maker, Process, Servant, Site, opened
+from arena.games.tracebacks import Trace
 
 _ADDRESS = re.compile(r"((tcp|tls)://)?(\[[\w:.%]+\]|[\w.-]+):\d{1,5}")
 _CONNECT_SECONDS, _CENSUS_SECONDS, _RETRIES = 10, 2.0, 2
@@ -200,13 +201,14 @@ class Station:
     ) -> tuple[bytes, bytes]:
         if version() != self._wanted:
             problem = "a worker has other versions of Arena or of its games' libraries"
-            return pickle.dumps(InputError(f"{problem}; install the same everywhere")), b""
+            refusal = Failed(InputError, f"{problem}; install the same everywhere", Trace())
+            return pickle.dumps(refusal), b""
         with self._lock:
             is_behind, self._turn = self._turn != turn, -1
             if is_behind:
                 self._process = Process(self._recipe)
                 for past in filter(None, (told, restore)):
-                    if isinstance(pickle.loads(reply := self._relay(past)), Exception):
+                    if isinstance(pickle.loads(reply := self._relay(past)), Failed):
                         return reply, b""
             replies = self._relay(request), self._relay(_STATE) if has_state else b""
             self._turn = turn + 1

@@ -2,9 +2,9 @@
 
 import difflib
 import importlib.util
-import traceback
 from collections.abc import Iterable
-from pathlib import Path
+
+from arena.games.tracebacks import place
 
 
 class RunError(RuntimeError):
@@ -56,9 +56,7 @@ def safe(text: str) -> str:
     return "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text)
 
 
-def summary(error: BaseException, file: Path | None = None) -> str:
-    """One line for an exception, naming the last line of `file` that it passed through."""
-    line = " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")[:300]
-    frames = traceback.extract_tb(error.__traceback__)
-    inside = [frame for frame in frames if Path(frame.filename) == file]
-    return f"{line} ({file.name}, line {inside[-1].lineno})" if file and inside else line
+def summary(error: BaseException) -> str:
+    """One line for an exception, naming the last line of a user's file that it passed through."""
+    line = " ".join(safe(f"{type(error).__name__}: {error}").split()).removesuffix(":")[:300]
+    return f"{line} ({where})" if (where := place(error)) else line

@@ -3,13 +3,12 @@
 import contextlib
 import functools
 import importlib.metadata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from inspect import Signature
-from pathlib import Path
 from typing import Any
 
-from arena.games import specs
+from arena.games import blame, specs
 from arena.games.adapters import openspiel
 from arena.games.adapters.traits import Traits
 from arena.games.arcade.asterix import Asterix
@@ -31,7 +30,7 @@ from arena.games.cards.liars_dice import LiarsDice
 from arena.games.cards.poker import KuhnPoker, LeducPoker
 from arena.games.chess.rules import Chess
 from arena.games.contract import verify_declarations
-from arena.games.errors import InputError, RulesError, RunError, summary, unknown
+from arena.games.errors import InputError, unknown
 from arena.games.game import Game
 from arena.games.puzzles.deep_sea_treasure import DeepSeaTreasure
 from arena.games.puzzles.gridworld import Gridworld, map_file, rows
@@ -91,19 +90,14 @@ class GameSource:
         """Changes whenever results with the game's older rules should not be mixed in."""
         return f"version {game.version}" + (f" of {self.origin}" if self.origin else "")
 
-    @contextlib.contextmanager
-    def blamed(self) -> Iterator[None]:
-        """Report what goes wrong inside as a fault of the rules, unless they are ours."""
-        try:
-            yield
-        except (InputError, RunError):
-            raise
-        except Exception as error:
-            if not self.origin:
-                raise
-            file = Spec.parse(self.spec).file
-            problem = summary(error, Path(file) if file else None)
-            raise RulesError(f"{self.identity} failed: {problem}; try `arena check`") from error
+    @property
+    def foreign(self) -> str | None:
+        """The identity, unless the rules are ours."""
+        return self.identity if self.origin else None
+
+    def blamed(self, learner: bool = False) -> contextlib.AbstractContextManager[None]:
+        """Say whose code it was that goes wrong inside, where a user's `learner` may run too."""
+        return blame.blamed(self.foreign, learner)
 
 
 def find_game(text: str) -> GameSource:

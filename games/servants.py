@@ -9,10 +9,12 @@ from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Executor
 from contextvars import ContextVar
 from multiprocessing.connection import Connection, wait
-from typing import Any
+from typing import Any, NamedTuple
 
-from arena.games.errors import InputError, RulesError, RunError, summary
+from arena.games.blame import explained
+from arena.games.errors import InputError, RulesError, RunError
 from arena.games.process import Child, cores
+from arena.games.tracebacks import RemoteError, Trace, trace
 
 Maker = Callable[..., object]
 _SPARE_SECONDS = 60
@@ -142,10 +144,18 @@ def _spare() -> Child | None:
     return None
 
 
+class Failed(NamedTuple):
+    """The answer of a servant that raised. A user's own class of error might not unpickle."""
+
+    kind: type[Exception]
+    message: str
+    trace: Trace
+
+
 def opened(reply: bytes) -> Any:
     """A servant's answer, which is raised if it is an error."""
-    if isinstance(answer := pickle.loads(reply), Exception):
-        raise answer
+    if isinstance(answer := pickle.loads(reply), Failed):
+        raise answer.kind(answer.message) from RemoteError(answer.trace)
     return answer
 
 
@@ -186,7 +196,7 @@ def _work(recipe: bytes, connection: Connection) -> None:
     made = _attempt(lambda make, arguments: make(*arguments), recipe)
 
     def carry_out(method: str, arguments: Sequence[object]) -> object:
-        return made if isinstance(made, Exception) else getattr(made, method)(*arguments)
+        return made if isinstance(made, Failed) else getattr(made, method)(*arguments)
 
     while request := connection.recv():
         connection.send(pickle.dumps(_attempt(carry_out, request)))
@@ -196,9 +206,7 @@ def _attempt(work: Callable[..., object], message: bytes) -> object:
     """The result, or an error that its hirer can raise."""
     try:
         return work(*pickle.loads(message))
-    except (InputError, RunError) as error:
-        return RulesError(str(error)) if isinstance(error, InputError) else error
-    except (ImportError, MemoryError) as error:
-        return RunError(f"a worker failed: {summary(error)}")
     except Exception as error:
-        return RulesError(f"the game failed: {summary(error)}; try `arena check`")
+        known = explained(error)
+        kind = RulesError if isinstance(known, InputError) else RunError
+        return Failed(kind, str(known), trace(error))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from arena.agents.agent import Decisions, ForfeitError, Opened, Player, ResignationError, Views
 from arena.agents.clock import Clocks, Limits
 from arena.agents.external.bot import UserBot
+from arena.agents.external.crashes import Crashes
 from arena.agents.human import Human
 from arena.agents.manners import has_counting, mannered
 from arena.agents.registry import Entrant
@@ -97,6 +98,8 @@ class Referee:
         self._players: dict[int, Player] = {}
         self.opened: set[tuple[int, Opened]] = set()
         """The files that entrants have used, with their numbers."""
+        self.crashes = Crashes()
+        self._names = {number: entrant.name for number, entrant in entrants.items()}
 
     def warm_up(self, start: int = 0) -> None:
         """Compile all that play needs. Workers `start` at different parts, to share the work."""
@@ -273,6 +276,8 @@ class Referee:
                 raise ForfeitError(OUT_OF_TIME)
         except ForfeitError as error:
             seconds = time.perf_counter() - start if start else 0.0
+            name = self._names[play.fixtures.players[slots[0], seats[0]]]
+            self.crashes |= Crashes.of(name, error)
             reason = OUT_OF_TIME if seconds > time_left else str(error)
             is_forfeit = reason == OUT_OF_TIME or not isinstance(error, ResignationError)
             if reason == OUT_OF_TIME and not self._can_be_beaten(seats[0]):

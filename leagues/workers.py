@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 from arena.agents.agent import Opened
 from arena.agents.external.bot import UserBot
+from arena.agents.external.crashes import Crashes
 from arena.agents.external.engine import Engine
 from arena.agents.registry import Entrant
 from arena.games.errors import InputError
@@ -49,6 +50,7 @@ class Workers:
         self._idle: list[Servant] = []
         self._busy: dict[Servant, Fixtures | None] = {}
         """With no fixtures while it gets ready."""
+        self._crashes = Crashes()
 
     def __len__(self) -> int:
         return len(self._idle) + len(self._busy)
@@ -102,7 +104,9 @@ class Workers:
         for servant in self.site.ready(self._busy):
             answer = servant.answer()
             if task := self._busy.pop(servant):
-                reports.append(Report(task, *answer))
+                *rest, crashes = answer
+                self._crashes.tell(crashes)
+                reports.append(Report(task, *rest))
             self._idle.append(servant)
         return reports
 
@@ -126,12 +130,13 @@ class Umpire:
             self._referee.warm_up(self._number)
 
     def play(self, fixtures: Fixtures, openings: Sequence[Opening]) -> tuple[object, ...]:
-        """The rest of a `Report`."""
+        """The rest of a `Report`, and the crashes so far."""
         assert self._referee
         start, known = time.perf_counter(), self._referee.opened.copy()
         with self._source.blamed():
             records = self._referee.play(fixtures, openings)
-        return records, time.perf_counter() - start, self._referee.opened - known
+        seconds = time.perf_counter() - start
+        return records, seconds, self._referee.opened - known, self._referee.crashes
 
     def close(self) -> None:
         if self._referee:

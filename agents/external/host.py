@@ -15,10 +15,12 @@ from arena.agents.external.files import FileLog, News
 from arena.agents.external.remote import Failure
 from arena.agents.external.view import Bot, Sight, View
 from arena.games import specs
+from arena.games.blame import is_explained, is_games
 from arena.games.controls import Bounds
 from arena.games.errors import InputError, summary
 from arena.games.game import Game
 from arena.games.position import Position
+from arena.games.tracebacks import trace
 from arena.games.userfile import UserFile
 
 
@@ -105,13 +107,19 @@ class Host:
         return position
 
 
+def _crash(error: Exception) -> str:
+    """The bot forfeits even if the rules raised, since it may have spoilt their state."""
+    return "crash: " + "the game failed on its copy: " * is_games(error) + summary(error)
+
+
 def serve(connection: Connection) -> None:
     load: Load = connection.recv()
     files = FileLog(load.file, load.options)
     try:
         host = Host(load)
-    except InputError as error:
-        connection.send(Failure(str(error)))
+    except Exception as error:
+        problem = str(error) if is_explained(error) else _crash(error)
+        connection.send(Failure(problem, trace(error)))
         return
     connection.send(host.identity)
     while True:
@@ -122,7 +130,7 @@ def serve(connection: Connection) -> None:
             else:
                 answer = host.move(request)
         except Exception as error:
-            answer = Failure(f"crash: {summary(error, load.file.path)}")
+            answer = Failure(_crash(error), trace(error))
         if news := files.news():
             connection.send(News(news))
         connection.send(answer)

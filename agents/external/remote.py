@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from arena.agents.agent import ForfeitError, Player
 from arena.games.game import Game
 from arena.games.process import Child, ChildDiedError
+from arena.games.tracebacks import RemoteError, Trace
 
 Serve = Callable[[Connection], None]
 
@@ -15,6 +16,7 @@ class Failure(NamedTuple):
     """The child's answer when it has none."""
 
     reason: str
+    trace: Trace | None = None
 
 
 class Remote:
@@ -40,7 +42,7 @@ class Remote:
             answer = Failure(f"exit: the process ended ({death})")
         if isinstance(answer, Failure):
             self.close()  # The next game gets a new process, whatever state this one was left in.
-            raise ForfeitError(answer.reason)
+            raise ForfeitError(answer.reason) from (answer.trace and RemoteError(answer.trace))
         return answer
 
     def _receive(self, child: Child, seconds: float) -> Any:

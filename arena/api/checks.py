@@ -4,18 +4,19 @@ import contextlib
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from arena.agents.agent import DEFAULT_TIMEOUT
-from arena.agents.registry import find_entrant, find_entrants, fitting
+from arena.agents.external.crashes import Crashes
+from arena.agents.registry import agent_spec, find_entrant, find_entrants, fitting
+from arena.games.blame import explained
 from arena.games.conformance import survey
-from arena.games.errors import InputError, summary
 from arena.games.game import Game
 from arena.games.registry import GameSource, find_game
 from arena.games.specs import Spec
+from arena.games.tracebacks import trace
 from arena.leagues.conditions import Conditions
 from arena.leagues.plan import default_openings
 from arena.leagues.records import NOBODY, Fixtures, Records, join
@@ -55,11 +56,10 @@ def check(game: str, agent: str | None = None, *, timeout: float = DEFAULT_TIMEO
 def _noting(report: Check, source: GameSource) -> Iterator[None]:
     try:
         yield
-    except Exception as error:
-        file = Spec.parse(source.spec).file
-        own = isinstance(error, InputError)
-        problem = str(error) if own else summary(error, Path(file) if file else None)
-        report.problems.append(", ".join([problem, *getattr(error, "__notes__", ())]))
+    except (Exception, SystemExit) as error:
+        problem = str(explained(error, source.foreign)).removesuffix("; try `arena check`")
+        problem = ", ".join([problem, *vars(error).pop("__notes__", ())])
+        report.problems.append(f"{problem}\n{trace(error)}".rstrip())
 
 
 def _check_game(source: GameSource, report: Check) -> None:
@@ -85,20 +85,25 @@ def _check_game(source: GameSource, report: Check) -> None:
 
 def _check_agent(source: GameSource, agent: str, timeout: float, report: Check) -> None:
     game = source.build()
-    fixtures, records = _trial(source, game, [agent, "random:name=opponent"], _GAMES, timeout)
+    fixtures, records, crashes = _trial(
+        source, game, [agent, "random:name=opponent"], _GAMES, timeout
+    )
     if (failed := np.flatnonzero(records.forfeit != NOBODY)).size:
         index = failed[0]
         where = (
             f"after the moves {records.moves[index]}" if records.moves[index] else "at the start"
         )
-        report.problems.append(f"{records.reason[index]}, in seat {records.forfeit[index]} {where}")
+        who = "bot" if agent_spec(agent).file else "agent"
+        fault = records.reason[index].removeprefix("forfeit: ")
+        problem = f"the {who} forfeited by {fault}, in seat {records.forfeit[index]} {where}"
+        report.problems.append("\n".join([problem, *map(str, crashes.values())]).rstrip())
         return
     own = fixtures.players == 0
     report.passed.append(
         f"{len(own)} games against random play without a forfeit: mean return "
         f"{records.returns[own].mean():+.2f}, {records.seconds[own].mean():.2g} s of thought a game"
     )
-    _, again = _trial(source, game, [agent, "random:name=opponent"], 1, timeout)
+    _, again, _ = _trial(source, game, [agent, "random:name=opponent"], 1, timeout)
     if all(first == second for first, second in zip(records.moves, again.moves, strict=False)):
         report.passed.append("with the same seed it plays the same moves")
     else:
@@ -110,7 +115,7 @@ def _check_agent(source: GameSource, agent: str, timeout: float, report: Check) 
 
 def _trial(
     source: GameSource, game: Game[Any], agents: list[str], games: int, timeout: float
-) -> tuple[Fixtures, Records]:
+) -> tuple[Fixtures, Records, Crashes]:
     """A short gauntlet of the first agent, round by round until a forfeit or the time is up."""
     entrants = dict(enumerate(find_entrants(agents, source, game)))
     names = {number: entrant.name for number, entrant in entrants.items()}
@@ -125,4 +130,4 @@ def _trial(
             played.append((fixtures, referee.play(fixtures)))
             if (played[-1][1].forfeit != NOBODY).any() or time.monotonic() > deadline:
                 break
-    return join([part[0] for part in played]), join([part[1] for part in played])
+    return join([part[0] for part in played]), join([part[1] for part in played]), referee.crashes

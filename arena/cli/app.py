@@ -1,5 +1,9 @@
 """The application, and the arguments that several commands take."""
 
+import faulthandler
+import logging
+import signal
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,6 +16,11 @@ from arena.games.errors import InputError
 
 
 class _Commands(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        for command in self.commands.values():  # It may be given after a command's name too.
+            command.params += [option for option in self.params if option.name == "debug"]
+
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         """Refuse an option that is given twice, of which Typer would drop the first."""
         name, command, rest = super().resolve_command(ctx, args)
@@ -21,6 +30,13 @@ class _Commands(TyperGroup):
                 if count > 1 and isinstance(option, TyperOption) and _has_one_value(option):
                     raise InputError(f"{option.opts[0]} is given {count} times; give it once")
         return name, command, rest
+
+
+def _debug(is_given: bool) -> None:
+    if is_given:
+        logging.getLogger("arena").setLevel(logging.DEBUG)
+        if sys.platform != "win32":  # Ctrl-C then shows where the command was.
+            faulthandler.register(signal.SIGINT, 2, chain=True)
 
 
 def _has_one_value(option: TyperOption) -> bool:
@@ -102,6 +118,9 @@ Anchors = Annotated[
 def _root(
     context: typer.Context,
     version: Annotated[bool, Option("--version", help="Show the version.")] = False,
+    debug: Annotated[
+        bool, Option("--debug", help="Show whole tracebacks.", callback=_debug, expose_value=False)
+    ] = False,
 ) -> None:
     if version:
         import importlib.metadata

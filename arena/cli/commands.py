@@ -29,6 +29,7 @@ from arena.cli.app import (
     named,
     parse_anchors,
 )
+from arena.cli.interrupts import if_overdue
 from arena.games.errors import InputError
 
 if TYPE_CHECKING:
@@ -341,7 +342,11 @@ def _watching(
     """Progress, and whatever a user's file prints, goes to standard error."""
     from arena.terminal.live import Watcher
 
-    with contextlib.redirect_stdout(sys.stderr), Watcher(is_part) as watcher:
+    with (
+        contextlib.redirect_stdout(sys.stderr),
+        Watcher(is_part) as watcher,
+        if_overdue(watcher.break_off),
+    ):
         yield watcher.update
 
 

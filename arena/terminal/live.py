@@ -38,12 +38,19 @@ class Watcher:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if kind is KeyboardInterrupt:
+            self.break_off()
         self._live.stop()
-        if kind is KeyboardInterrupt and self._last and Path(_place(self._last)).exists():
+
+    def break_off(self) -> None:
+        """Say where the run stopped, and how it goes on."""
+        self._live.stop()
+        if self._last and Path(_place(self._last)).exists():
             command = shlex.join(["arena", "resume", _place(self._last)])
             if self._is_part:
                 command = f"the same command and --out {Path(_place(self._last)).parent}"
             self._console.print(f"Stopped at {_line(self._last)}. Go on with: {command}")
+        self._last = None
 
     def update(self, progress: Progress | Training) -> None:
         first, self._last, now = not self._last, progress, time.monotonic()

@@ -10,6 +10,7 @@ import numpy as np
 
 from arena.agents.advice import HINT_LEVEL, Adviser, Opinion, fitting_agent
 from arena.agents.agent import ForfeitError
+from arena.agents.external.crashes import Crashes
 from arena.agents.human import RESIGNATION, Human
 from arena.agents.registry import Entrant, find_entrant
 from arena.games.batch import Batch
@@ -188,6 +189,7 @@ class Table:
     def close(self) -> None:
         self._is_closed = True
         self._referee.close()
+        Crashes().tell(self._referee.crashes)  # Only now, as the screen is gone.
         if self._is_unkept:
             self._adjourn()
 

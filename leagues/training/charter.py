@@ -61,6 +61,7 @@ class Charter(NamedTuple):
     """Compiled, and at their first step."""
     members: list[Entrant]
     anchors: list[Entrant]
+    has_users_learner: bool
 
 
 def stored(out: Path) -> RunSettings | None:
@@ -109,7 +110,8 @@ def draw_up(
     if game.sides == 1 and facts["league"] != "self":
         raise InputError(f"{source.identity} has no opponents, so its league can only be self")
 
-    with source.blamed():
+    has_users_learner = any(recipe.kind.file for recipe in recipes)
+    with source.blamed(has_users_learner):
         if old:
             recipes = [find_learner(text, source, game) for text in old.resolved]
         recipes = [recipe.resolved(game, device) for recipe in recipes]
@@ -136,7 +138,7 @@ def draw_up(
     length = old if old and not (asked.steps or asked.minutes) else asked
     facts |= {"steps": length.steps, "minutes": length.minutes, "device": device}
     run = RunSettings(game_spec=source.spec, resolved=resolved, **facts)
-    return Charter(source, game, run, trainees, members, anchors)
+    return Charter(source, game, run, trainees, members, anchors, has_users_learner)
 
 
 def _default_league(game: Game[Any], recipes: Sequence[Recipe], is_lone: bool) -> str:

@@ -31,7 +31,8 @@ def run_training(
 ) -> Training:
     old = stored(out)
     charter = draw_up(game, learners, request, out, old)
-    with locked(out), charter.source.blamed(), contextlib.ExitStack() as stack:
+    blamed = charter.source.blamed(charter.has_users_learner)
+    with locked(out), blamed, contextlib.ExitStack() as stack:
         if stored(out) != old:
             raise InputError(f"another run has just written to {out}")
         league = stack.enter_context(contextlib.closing(League(out, charter)))

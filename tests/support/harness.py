@@ -17,7 +17,7 @@ from safetensors.numpy import load_file
 import arena
 from arena.agents import checkpoints, trained
 from arena.agents.agent import Views
-from arena.cli.main import main
+from arena.cli import main
 from arena.games.batch import Batch
 from arena.games.rng import streams
 
@@ -148,12 +148,12 @@ def invoke(*arguments):
     streams = {
         name: io.TextIOWrapper(io.BytesIO(), "utf-8") for name in ("stdin", "stdout", "stderr")
     }
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as ending:
+    with pytest.MonkeyPatch.context() as patch:
         for name, value in (streams | {"argv": ["arena", *map(str, arguments)]}).items():
             patch.setattr(sys, name, value)
-        main()
+        status = main.run()
     texts = [stream.seek(0) or stream.read() for stream in streams.values()]
-    return subprocess.CompletedProcess(arguments, ending.value.code or 0, *texts[1:])
+    return subprocess.CompletedProcess(arguments, status, *texts[1:])
 
 
 def launch(*arguments):

@@ -7,6 +7,7 @@ import numpy as np
 
 from arena.agents.agent import Agent, ForfeitError, Player, Views
 from arena.agents.clock import LONGEST, Limits
+from arena.agents.external.crashes import Crashes
 from arena.agents.manners import mannered
 from arena.games.batch import Batch
 from arena.games.game import Game
@@ -27,6 +28,7 @@ class Thinker:
         self._player: tuple[Agent, Player] | None = None
         self._last: tuple[str, list[int]] | None = None
         """The set-up and the actions, up to its last move."""
+        self._crashes = Crashes()
 
     def warm_up(self) -> None:
         """Compile, before any clock runs."""
@@ -40,8 +42,12 @@ class Thinker:
             player.reset(_SLOT, _SLOT + secrets.randbits(62))
         self._batch.load(0, position)
         views, self._last = Views(self._batch, _SLOT, LONGEST, limits), None
-        player.prepare(views)
-        found = player.act(views)
+        try:
+            player.prepare(views)
+            found = player.act(views)
+        except ForfeitError as error:
+            self._crashes.tell(Crashes.of("that is served", error))
+            raise
         if (action := int(found.actions[0])) not in position.legal_actions:
             raise ForfeitError(f"illegal move {action}")
         self._last = position.start, [*position.history, action]
