@@ -85,7 +85,14 @@ class Recipe:
 
     @property
     def full_spec(self) -> str:
-        options = {key: str(v) for key, v in vars(self.settings).items() if v is not None}
+        """A user's option that text cannot hold, such as a class, is left to be resolved again."""
+        if self.kind.file:
+            known = specs.parameters(type(self.settings))
+            values = [(p, getattr(self.settings, p.name, p.default)) for p in known]
+            spelt = {p.name: str(value) for p, value in values if specs.reads_back(p, value)}
+        else:
+            spelt = {key: str(v) for key, v in vars(self.settings).items() if v is not None}
+        options = Spec.parse(self.spec).options | spelt
         return str(replace(self.kind, options=options | {"name": self.label}))
 
 
@@ -169,7 +176,7 @@ def printable_name(name: str) -> str:
 def _configured(kind: type[Made], name: str, options: dict[str, str]) -> tuple[str, Made]:
     known = specs.parameters(kind)
     values = specs.resolve(name, known, options)
-    if isinstance(megabytes := values.get("memory"), int):
+    if kind.__module__.startswith("arena.") and (megabytes := values.get("memory")):
         require_memory(megabytes << 20, f"memory={megabytes}")
     return specs.identity(name, known, values), kind(**values)
 

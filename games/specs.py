@@ -1,5 +1,6 @@
 """Specs, such as `mcts:sims=800` or `my_bot.py:MyBot,depth=3`, and their typed options."""
 
+import ast
 import contextlib
 import inspect
 import json
@@ -8,8 +9,9 @@ import os
 import re
 import shlex
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from enum import EnumType
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,7 +22,7 @@ _FILE = re.compile(rf"(?P<file>.*?\.py)(?::(?P<rest>{_MEMBER.pattern}))?", re.S)
 _QUOTED = re.compile(r"""(?P<head>(?:'[^']*'|"'")+)(?::(?P<rest>.*))?""", re.S)
 
 UNTYPED = object()
-"""The kind of an option that nothing describes: its text is read as JSON, or else kept."""
+"""The kind of an option that nothing describes: its text is read as a literal, or else kept."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ def _options(text: str, spec: str) -> dict[str, str]:
     lexer.whitespace, lexer.whitespace_split = ",", True
     lexer.commenters = lexer.escape = ""
     try:
-        items = [item.partition("=") for item in lexer]
+        items = [item.partition("=") for item in _rejoined(list(lexer))]
     except ValueError:
         raise InputError(f"a quote is never closed in {spec!r}") from None
     options: dict[str, str] = {}
@@ -114,6 +116,15 @@ def _options(text: str, spec: str) -> dict[str, str]:
             raise InputError(f"{key.strip()} is given twice in {spec!r}")
         options[key.strip()] = value.strip()
     return options
+
+
+def _rejoined(items: list[str]) -> list[str]:
+    """The commas of a value such as (64,64) part no options."""
+    joined: list[str] = []
+    for item in items:
+        is_open = joined and sum(map(joined[-1].count, "([")) > sum(map(joined[-1].count, ")]"))
+        joined.append(f"{joined.pop()},{item}" if is_open and "=" not in item else item)
+    return joined
 
 
 def parameters(factory: Callable[..., Any]) -> list[Parameter]:
@@ -147,6 +158,13 @@ def resolve(owner: str, known: list[Parameter], given: Mapping[str, object]) -> 
     return {name: _convert(owner, by_name[name], value) for name, value in given.items()}
 
 
+def reads_back(parameter: Parameter, value: object) -> bool:
+    """Whether the value's text, given as this option, means it again."""
+    with contextlib.suppress(ValueError):
+        return bool(_convert("", parameter, str(value)) == value)
+    return False
+
+
 def numbers(name: str, text: str) -> list[float]:
     """From an option such as "1 0.5"."""
     with contextlib.suppress(ValueError):
@@ -167,11 +185,9 @@ def _convert(owner: str, parameter: Parameter, given: object) -> Any:
         return _literal(str(given))
     import pydantic  # Slow to import, and many specs have no options.
 
-    config = pydantic.ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True)
-    kind = parameter.kind
     low, high = parameter.option.low, parameter.option.high
     try:
-        value = pydantic.TypeAdapter(list[kind], config=config).validate_python([given])[0]  # type: ignore[valid-type]
+        value = _validated(parameter.kind, given)
     except pydantic.ValidationError as error:
         problem = error.errors()[0]["msg"].replace("Input should", "it must")
     else:
@@ -184,9 +200,35 @@ def _convert(owner: str, parameter: Parameter, given: object) -> Any:
     raise InputError(f"bad value {given!r} for {owner} option {parameter.name}: {problem}")
 
 
+def _validated(kind: Any, given: object) -> Any:
+    """Text that does not do as it is may spell None, a member of an enum, or several values."""
+    import pydantic
+
+    config = pydantic.ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True)
+    adapter = pydantic.TypeAdapter(list[kind], config=config)
+    try:
+        return adapter.validate_python([given])[0]
+    except pydantic.ValidationError:
+        for reading in _readings(kind, given) if isinstance(given, str) else ():
+            with contextlib.suppress(pydantic.ValidationError):
+                return adapter.validate_python([reading])[0]
+        raise
+
+
+def _readings(kind: Any, text: str) -> Iterator[object]:
+    if isinstance(kind, EnumType):
+        yield kind.__members__.get(text.rpartition(".")[2], text)
+    for value in map(_literal, (text, "[" + re.sub(r"[\s,]+", ",", text) + "]")):
+        if value is None or isinstance(value, list | tuple | dict | set):
+            yield value
+            return
+
+
 def _literal(text: str) -> Any:
     words = {"true": True, "false": False, "none": None}
-    try:
+    with contextlib.suppress(ValueError):
         return json.loads(text)
-    except ValueError:
-        return words.get(text.lower(), text)
+    if text.startswith(("(", "[", "{")):
+        with contextlib.suppress(ValueError, SyntaxError, TypeError):
+            return ast.literal_eval(text)
+    return words.get(text.lower(), text)
