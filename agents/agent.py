@@ -1,5 +1,6 @@
 """The agent contract. An agent is settings; its player holds the state of games in progress."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -39,6 +40,12 @@ class Views:
 
     def only(self, rows: Ints) -> "Views":
         return Views(self._batch, self.slots[rows], self.timeout, self.limits)
+
+    def legacy(self) -> "Views":
+        """With the keys and observations that an agent of an older run was trained on."""
+        batch = copy.copy(self._batch)
+        batch.game = batch.game.with_legacy_views()
+        return Views(batch, self.slots, self.timeout, self.limits)
 
     def slices(self, work: int | None, seconds: float | None, first: int) -> Iterator[int]:
         """A search's own budget, as `budget.slices` hands it out, within the limits."""

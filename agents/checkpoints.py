@@ -16,8 +16,9 @@ import safetensors.numpy
 from arena.agents.learner import Arrays
 from arena.games.errors import InputError, RunError
 
-FORMAT_VERSION = 2
-"""Version 1 had no closing snapshots nor intervals of returns, and is read as it is."""
+FORMAT_VERSION = 3
+"""Version 1 had no closing snapshots nor intervals of returns, and is read as it is. Runs that were
+begun in versions 1 and 2 keep their `legacy_views`."""
 SETTINGS, CHECKPOINT = "run.json", "checkpoint.safetensors"
 RATINGS, RESULTS, SNAPSHOTS, EVENTS = "ratings.json", "results.db", "snapshots", "events"
 FAILED = "failed.txt"
@@ -44,6 +45,8 @@ class RunSettings:
     """With `minutes` and `device`, as last asked for."""
     minutes: float | None
     device: str
+    legacy_views: bool = False
+    """Whether its agents learnt from `Game.with_legacy_views`."""
 
 
 def is_run(folder: Path) -> bool:
@@ -53,11 +56,11 @@ def is_run(folder: Path) -> bool:
 def read_settings(folder: Path) -> RunSettings:
     try:
         fields = json.loads((folder / SETTINGS).read_bytes())
-        if fields.pop("arena_format") > FORMAT_VERSION:
+        if (version := fields.pop("arena_format")) > FORMAT_VERSION:
             raise InputError(
                 f"{folder} was written by a newer version of Arena; upgrade to open it"
             )
-        return RunSettings(**fields)
+        return RunSettings(**{"legacy_views": version < 3} | fields)
     except (json.JSONDecodeError, UnicodeError):
         raise InputError(f"{folder / SETTINGS} is damaged, or not Arena's") from None
     except (OSError, KeyError, TypeError, AttributeError):

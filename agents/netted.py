@@ -38,13 +38,15 @@ class Netted(Agent):
     blueprint: dict[str, Any]
     weights: Arrays
     device: Annotated[devices.Device, Option("Where the net runs")] = "cpu"
+    legacy_views: bool = False
 
     is_portable = True
 
     def refusal(self, game: Game[Any]) -> str | None:
         devices.choose(self.device)
         plan = ActionBlueprint(**self.blueprint)
-        return misfit(game, plan.shape, plan.actions, plan.continuous)
+        seen = game.with_legacy_views() if self.legacy_views else game
+        return misfit(seen, plan.shape, plan.actions, plan.continuous)
 
     def width(self, game: Game[Any]) -> int:
         return min(512 if game.compiled else 16, super().width(game))
@@ -58,10 +60,12 @@ class NettedPlayer(Player):
         super().__init__(game, agent.width(game))
         net.load(agent.weights)
         self.net = net
+        # Only the observations of libraries' games have changed, and those compile nothing.
+        self._is_legacy = agent.legacy_views and not game.compiled
         self.memories = np.zeros((self.width, game.seats, net.plan.memory), np.float32)
 
     def outputs(self, views: Views) -> Floats:
-        places = views.slots, views.seats
+        places, views = (views.slots, views.seats), views.legacy() if self._is_legacy else views
         seen = views.observations(np.uint8 if self.game.pixels else np.float32)
         with devices.threads(1):
             outputs, after = self.net.evaluate(seen, views.seats, self.memories[places])

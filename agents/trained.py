@@ -1,7 +1,7 @@
 """The agents in a training run's folder.
 
 A frozen agent is a dataclass. Its fields without a default are stored: arrays, dictionaries of
-arrays, or JSON values. Those with one are the options of its spec.
+arrays, or JSON values. Those with one, but for `_NO_OPTIONS`, are the options of its spec.
 """
 
 import hashlib
@@ -24,6 +24,7 @@ from arena.agents.learners.off_policy.agent import Steering
 from arena.agents.learners.on_policy.agent import Policy
 from arena.agents.learners.tdleaf.agent import Evaluated
 from arena.agents.mixture import Mixture
+from arena.agents.netted import Netted
 from arena.agents.tabular import Tabular, Valued
 from arena.games import specs
 from arena.games.errors import InputError, unknown
@@ -37,6 +38,7 @@ FROZEN: dict[str, type[Agent]] = {
     "valued": Valued,
     "evaluated": Evaluated,
 }
+_NO_OPTIONS = "legacy_views", "graph"
 _PART = re.compile(r"([0-9]{1,9})(?:\*([0-9]{0,9}\.?[0-9]{1,20}))?")
 
 
@@ -49,7 +51,8 @@ class Trained(NamedTuple):
 
 
 def options_of(kind: type[Agent]) -> list[specs.Parameter]:
-    return [p for p in specs.parameters(kind) if p.default is not inspect.Parameter.empty]
+    optional = (p for p in specs.parameters(kind) if p.default is not inspect.Parameter.empty)
+    return [p for p in optional if p.name not in _NO_OPTIONS]
 
 
 def pack(agent: Agent) -> tuple[dict[str, Any], Arrays]:
@@ -91,6 +94,8 @@ def load(folder: Path, run: RunSettings, given: Mapping[str, str]) -> Trained:
     known = [*options_of(kind), *(specs.Parameter(n, str, None) for n in ("snapshot", "learner"))]
     values = specs.resolve(str(folder), known, options)
     fields |= {name: group.get("", group) for name, group in grouped(arrays).items()}
+    if issubclass(kind, Tabular | Netted):
+        fields["legacy_views"] = run.legacy_views
     content = hashlib.sha256()
     for name in sorted(arrays):
         content.update(arrays[name].data)

@@ -30,7 +30,9 @@ class Nodes(NamedTuple):
     sight: Buffer
     """What the seat to move sees."""
     memory: Buffer
-    """A hash of all that it has seen and done."""
+    """A hash of all that it has seen and done. Without secrets, that is every move."""
+    situation: Buffer
+    """What tells its choices apart: with secrets its sight, and otherwise the state and ply."""
     chance: Buffer
     """The probability of `action` if chance chose it, else 1."""
     returns: Buffer
@@ -56,7 +58,7 @@ class Extensive:
     nodes: Nodes
 
     def choices(self, keys: Ints) -> Choices:
-        """Group the nodes at which a seat moves by `keys`: their `sight` or their `memory`."""
+        """Group the nodes at which a seat moves by `keys`: one of their hashes."""
         nodes = self.nodes
         chosen = np.flatnonzero(nodes.mover[nodes.parent[1:]] >= 0) + 1
         parents = nodes.parent[chosen]
@@ -172,6 +174,9 @@ def _describe(
             frames.weight[level] += game.probability(state, moves[i])
     if mover != CHANCE:
         view = nodes.sight[node] = game.view_key(state, mover)
-        nodes.memory[node] = stir(
-            stir(frames.memories[level * game.seats + mover], view), view >> 32
-        )
+        if game.secret:
+            nodes.situation[node] = view
+            before = frames.memories[level * game.seats + mover]
+            nodes.memory[node] = stir(stir(before, view), view >> 32)
+        else:
+            nodes.situation[node], nodes.memory[node] = stir(game.key(state), level), node

@@ -1,15 +1,16 @@
 """The game contract: stateless rules over a state that they change in place."""
 
+import copy
 import math
 import pickle
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
+from functools import cached_property, partial
+from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 
 from arena.games.controls import Bounds
-from arena.games.rng import Rng, below, digest, stir, uniform
+from arena.games.rng import Rng, below, digest, hash_words, stir, stir_number, uniform
 
 OVER = -1
 """What `player` gives once the game has ended."""
@@ -104,6 +105,8 @@ class Game(Generic[State]):
     """Random plies to start from, if the game is deterministic and between opponents."""
     annotated: bool = False
     """Whether a stored game keeps its `ending`, and each move's time and evaluation."""
+    legacy_views: bool = False
+    """Whether keys and observations are those of runs before format 3; see `with_legacy_views`."""
     version: int = 1
     """Raised whenever a change to the rules makes old results incomparable."""
     compiled: bool = False
@@ -184,7 +187,7 @@ class Game(Generic[State]):
         self.observe(state, seat, seen)
         for i in range(self.observation_size):
             if seen[i]:
-                key = stir(stir(key, i), int(seen[i] * 4096))
+                key = stir_number(key, i, seen[i], self.legacy_views)
         if self.player(state) == seat or (self.seats == 1 and self.timed_out(state)):
             moves, choices = self.move_buffer(), 0
             for i in range(self.legal(state, moves)):
@@ -272,7 +275,13 @@ class Game(Generic[State]):
 
     def key(self, state: State) -> int:
         """A hash that tells states apart. A compiled game's own is compiled too."""
-        return digest(pickle.dumps(state))
+        if not self.compiled:
+            return digest(pickle.dumps(state))
+        from arena.games.jit.layout import Layout  # It imports this module.
+
+        if Layout not in self.memo:
+            self.memo[Layout] = Layout(self)
+        return hash_words(self.memo[Layout].pack(state).tolist())
 
     def move_buffer(self) -> Buffer:
         return [0] * self.actions
@@ -320,6 +329,14 @@ class Game(Generic[State]):
     def rebuild(self) -> "Callable[[], Game[Any]] | None":
         """Builds the game in another process, if it came from a spec."""
         return self.memo.get("rebuild")
+
+    def with_legacy_views(self) -> Self:
+        """The game as the tables and nets of an older run see it, which must play as they did."""
+        if not self.legacy_views and "legacy" not in self.memo:
+            twin = self.memo["legacy"] = copy.copy(self)
+            twin.legacy_views = True
+            twin.memo = {"rebuild": self.rebuild and partial(_with_legacy_views, self.rebuild)}
+        return self.memo.get("legacy", self)  # type: ignore[no-any-return]
 
     @property
     def continuous(self) -> bool:
@@ -395,6 +412,10 @@ class Game(Generic[State]):
         if self.simultaneous:
             return "has simultaneous moves"
         return "has hidden information" if self.hidden else self.opacity
+
+
+def _with_legacy_views(build: Callable[[], Game[Any]]) -> Game[Any]:
+    return build().with_legacy_views()
 
 
 def compiled(cls: GameClass) -> GameClass:

@@ -5,6 +5,7 @@ draw the same numbers. Its state is the only element of an int64 array.
 """
 
 import hashlib
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -39,6 +40,28 @@ def stir(key: int, word: int) -> int:
     for _ in range(3):
         key = _MULTIPLIER * (key & 0xFFFFFFFF) + (key >> 32) + 1
     return key & (1 << 62) - 1
+
+
+def stir_number(key: int, place: int, number: float, rounds: bool) -> int:
+    """`stir` for the float32 at a place. Unless it `rounds` to 1/4096, every bit counts."""
+    scaled = number * 4096
+    if rounds or (abs(scaled) < 0x80000000 and scaled == int(scaled)):
+        return stir(stir(key, place), int(scaled))
+    if not math.isfinite(number):
+        return stir(stir(key, ~place), int(number > 0))
+    mantissa, exponent = math.frexp(number)
+    return stir(stir(stir(key, ~place), int(mantissa * 0x1000000)), exponent)
+
+
+def hash_words(words: list[int]) -> int:
+    """What compiled code gives as the `key` of a state that is packed into these."""
+    key = 1
+    for word in words:
+        key ^= word
+        for _ in range(2):
+            key = key * 0x2545F4914F6CDD1D % 2**64
+            key ^= key >> 32
+    return key - (key >> 63 << 64)
 
 
 def seeded(seed: int) -> int:

@@ -8,10 +8,12 @@ import numpy as np
 
 from arena.agents import exploitability
 from arena.agents.learner import Arrays, Opponent, Pace
-from arena.agents.tabular import Tabular
+from arena.agents.tabular import Links, Tabular, distinct_keys, has_lasting_keys
+from arena.games.batch import Ints
 from arena.games.extensive import Choices, Extensive, Nodes
 from arena.games.game import Buffer
 from arena.games.jit.kernel import Routine, columns
+from arena.games.rng import mix, stir
 
 
 class Tables(NamedTuple):
@@ -37,10 +39,13 @@ class CfrPlus:
 
     def __init__(self, tree: Extensive) -> None:
         self.steps, self._tree = 0, tree
-        self._choices = choices = tree.choices(tree.nodes.sight)
+        nodes = tree.nodes
+        self._keys = (
+            nodes.sight if tree.game.legacy_views else distinct_keys(nodes.sight, _futures(tree))
+        )
+        self._choices = choices = tree.choices(self._keys)
         self._tables = columns(Tables, len(choices.action), dict.fromkeys(Tables._fields, float))
         self._sweep = columns(Sweep, len(choices.leading), dict.fromkeys(Sweep._fields, float))
-        self._keys = tree.nodes.sight[choices.node].repeat(np.diff(choices.start)) + choices.action
 
     def train(self, steps: int, opponents: Sequence[Opponent] = ()) -> None:
         work = self._tree.nodes, self._choices, self._tables, self._sweep
@@ -62,7 +67,13 @@ class CfrPlus:
         return {"exploitability": found.exploitability, "values": found.values}
 
     def freeze(self) -> Tabular:
-        return Tabular.of(self._keys, self._tables.average)
+        nodes, choices, links = self._tree.nodes, self._choices, None
+        if (self._keys != nodes.sight)[choices.node].any() or not has_lasting_keys(self._tree.game):
+            children = nodes.parent[1:].argsort(kind="stable") + 1
+            first = nodes.parent[children].searchsorted(np.arange(len(self._keys) + 1))
+            links = Links(self._keys, first, nodes.action[children], children)
+        keys = self._keys[choices.node].repeat(np.diff(choices.start)) + choices.action
+        return Tabular.of(keys, self._tables.average, links=links)
 
     def state(self) -> Arrays:
         return {"regret": self._tables.regret, "average": self._tables.average}
@@ -70,6 +81,23 @@ class CfrPlus:
     def restore(self, steps: int, state: Arrays) -> None:
         self.steps = steps
         self._tables.regret[:], self._tables.average[:] = state["regret"], state["average"]
+
+
+def _futures(tree: Extensive) -> Ints:
+    """Without secrets, a hash of all that can follow each node, which its view may not tell."""
+    nodes = tree.nodes
+    if tree.game.secret:
+        return nodes.sight  # type: ignore[no-any-return]
+    returns = nodes.returns.view(np.int64).reshape(len(nodes.parent), -1)
+    futures = mix(nodes.mover, *returns.T) >> 1
+    _hash_subtrees(nodes, mix(nodes.action, nodes.chance.view(np.int64)), futures)
+    return futures
+
+
+@Routine
+def _hash_subtrees(nodes: Nodes, moves: Buffer, futures: Buffer) -> None:
+    for node in range(len(futures) - 1, 0, -1):
+        futures[nodes.parent[node]] ^= stir(stir(futures[node], moves[node]), moves[node] >> 32)
 
 
 @Routine

@@ -75,7 +75,7 @@ def test_a_run_of_the_first_format_gets_a_closing_snapshot_and_a_report_of_retur
         done = arena.train("kuhn_poker", "cfr", out="run", steps=steps)
         assert [rating.steps for rating in done.snapshots] == [0, 8, steps]
     assert stored("run")[: len(before)] == before
-    assert json.loads(Path("run/run.json").read_text())["arena_format"] == 2
+    assert json.loads(Path("run/run.json").read_text())["arena_format"] == 3
 
 
 @pytest.mark.parametrize(
