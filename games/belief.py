@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from arena.games import reconstruction
+from arena.games import leaks, reconstruction
 from arena.games.game import Game
 from arena.games.position import Position
 from arena.games.reconstruction import Moment, Reconstruction
@@ -39,13 +39,23 @@ class Belief:
 
 def samples_itself(game: Game[Any]) -> bool:
     """Whether `conceal` and `determinize` are all it takes; with no secrets, they do nothing."""
-    return game.defines("conceal") or not game.secrecy
+    return not game.secrecy or (game.defines("conceal") and not _leak(game))
+
+
+def _leak(game: Game[Any]) -> leaks.Leak | None:
+    """Arena's own games are left to its tests."""
+    if _leak not in game.memo:
+        is_tried = not type(game).__module__.startswith("arena.") and not game.opacity
+        game.memo[_leak] = leaks.find_leak(game, leaks.TRIAL_PLIES) if is_tried else None
+    return game.memo[_leak]  # type: ignore[no-any-return]
 
 
 def obstacle(game: Game[Any]) -> str | None:
     """Why worlds cannot be sampled for this game, or None if they can."""
     if game.opacity or samples_itself(game):
         return game.opacity
+    if game.defines("conceal"):
+        return str(_leak(game))
     if obstacle not in game.memo:
         game.memo[obstacle] = reconstruction.obstacle(game)
     return game.memo[obstacle]  # type: ignore[no-any-return]

@@ -14,6 +14,7 @@ from arena.games.belief import Belief
 from arena.games.contract import checked_symmetries, verify_returns
 from arena.games.errors import RulesError
 from arena.games.game import CHANCE, OVER, Game, Symmetry
+from arena.games.leaks import TRIAL_PLIES, difference, find_leak
 from arena.games.position import Position, word
 from arena.games.rng import Rng, streams
 
@@ -43,22 +44,19 @@ def survey(game: Game[Any]) -> Survey:
             for symmetry in symmetries if len(lengths) < _MIRRORED_GAMES else ():
                 _verify_symmetry(position, symmetry)
         except Exception as error:
-            error.add_note(_route(position))
+            error.add_note(_route(position.history))
             raise
         lengths.append(len(position.history))
         truncated += game.player(position.state) != OVER
+    _verify_concealment(game)
     if game.compiled:
         _compare_with_interpreter(game, min(len(lengths), 50))
     return Survey(len(lengths), float(np.mean(lengths)), truncated)
 
 
-def _route(position: Position) -> str:
-    actions = " ".join(map(str, position.history[-40:]))
-    return (
-        f"after the actions {'... ' * (len(position.history) > 40)}{actions}"
-        if actions
-        else "at the start"
-    )
+def _route(history: list[int]) -> str:
+    actions = "... " * (len(history) > 40) + " ".join(map(str, history[-40:]))
+    return f"after the actions {actions}" if actions else "at the start"
 
 
 def _require(condition: object, problem: str) -> None:
@@ -140,7 +138,22 @@ def _verify_sampling(position: Position, rng: Rng) -> None:
             "or `conceal` erases something that the seat knows",
         )
     again = Belief.of_state(game, world.state).concealed
-    _require(_fields(again) == _fields(known.concealed), "`conceal` must make such states equal")
+    field = difference(again, known.concealed) if _is_transparent(game) else None
+    _require(not field, f"`conceal` must make such states equal, but they differ in `{field}`")
+
+
+def _is_transparent(game: Game[Any]) -> bool:
+    """A library's states cannot be looked into."""
+    return not type(game).__module__.startswith("arena.games.adapters.")
+
+
+def _verify_concealment(game: Game[Any]) -> None:
+    """It looks further than a search does before it starts, and at the same games first."""
+    is_sampled = game.defines("conceal") and game.secret and not game.opacity
+    if is_sampled and _is_transparent(game) and (leak := find_leak(game, 5 * TRIAL_PLIES)):
+        error = RulesError(f"the game {leak}")
+        error.add_note(_route(leak.history))
+        raise error
 
 
 def _verify_symmetry(played: Position, symmetry: Symmetry) -> None:
