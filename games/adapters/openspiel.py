@@ -3,17 +3,19 @@
 import functools
 import math
 import os
+import re
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyspiel
+from open_spiel.python.observation import make_observation  # type: ignore[import-untyped]
 
 from arena.games.errors import InputError, summary, unknown
 from arena.games.game import CHANCE, OVER, Buffer, Game
 from arena.games.memory import limit_memory
-from arena.games.position import Position
+from arena.games.position import Position, observation
 from arena.games.process import Child, ChildDiedError
 from arena.games.rng import Rng, below, digest, streams, uniform
 from arena.games.specs import Parameter
@@ -31,6 +33,14 @@ _RESAMPLINGS = dict.fromkeys(
 Gin rummy's shuffles the cards from their true order, which fades within about ten calls, and it
 keeps the true history.
 """
+_SECRET_TEXT = {
+    "dark_chess": (re.compile(r" \d+(?= \d+$)"), " -"),  # The clock that a pawn's move resets.
+    "go_fish": (re.compile(r"asked -3 for \d+ \w+ 1"), "drew"),  # The rank of a drawn card.
+    "repeated_leduc_poker": (re.compile(r"^Cards .*\n(?=(?s:.*)Fold)", re.MULTILINE), ""),
+}
+"""What some games' strings give away, and what stands in its place."""
+_SECRET_TENSORS = "repetitions", "irreversible_move_counter"
+"""The parts of dark chess's and kriegspiel's tensors that follow from the other seat's moves."""
 _TRIAL_SECONDS = 20
 _TRIAL_PLIES = 300
 _TRIAL_BYTES = 4 << 30
@@ -43,7 +53,7 @@ class OpenSpiel(Game[Any]):
 
     def __init__(self, game: Any) -> None:
         kind = game.get_type()
-        self._game, self._kind = game, kind
+        self._game, self._kind, self._name = game, kind, _unwrapped(game).get_type().short_name
         self.seats = game.num_players()
         self.actions = max(game.num_distinct_actions(), game.max_chance_outcomes())
         self.return_range = (game.min_utility(), game.max_utility())
@@ -58,13 +68,24 @@ class OpenSpiel(Game[Any]):
             self.teams = (0,) * self.seats
         # Some games understate their length, and none counts chance's moves in it.
         self.max_plies = min(100_000, 1000 + 4 * self.seats * game.max_game_length())
-        self._tensor = None
-        if kind.provides_observation_tensor:
+        self._choose_tensor()
+
+    def _choose_tensor(self) -> None:
+        """With secrets, the past matters, and an information state recalls it."""
+        game, kind, self._tensor = self._game, self._kind, None
+        recalls = self.hidden and kind.provides_information_state_tensor and not self.legacy_views
+        self._secrets = [] if self.legacy_views else _secret_places(game)
+        if kind.provides_observation_tensor and not recalls:
             self._tensor = pyspiel.State.observation_tensor
             self.observation_shape = tuple(game.observation_tensor_shape())
         elif kind.provides_information_state_tensor:
             self._tensor = pyspiel.State.information_state_tensor
             self.observation_shape = tuple(game.information_state_tensor_shape())
+
+    def with_legacy_views(self) -> Self:
+        twin = super().with_legacy_views()
+        twin._choose_tensor()
+        return twin
 
     def native(self, state: Any) -> Any:
         return state
@@ -95,10 +116,21 @@ class OpenSpiel(Game[Any]):
     def observe(self, state: Any, seat: int, out: Buffer) -> None:
         if self._tensor:
             np.asarray(out)[:] = self._tensor(self.native(state), seat)
+        for place in self._secrets[seat] if self._secrets else ():
+            out[place] = 0
 
     def view_key(self, state: Any, seat: int) -> int:
         moves = self.choices(state) if self.player(state) == seat else None
-        return digest(repr((seat, self.text(state, seat), moves)).encode()) >> 1
+        facts = repr((seat, self.text(state, seat), moves)).encode()
+        if moves and not self._text_tells_all:
+            facts += observation(self, state, seat).tobytes()
+        return digest(facts) >> 1
+
+    @property
+    def _text_tells_all(self) -> bool:
+        """An information state's string does, except that Go Fish's forgets."""
+        recalls = self.secret and self._kind.provides_information_state_string
+        return self.legacy_views or bool(recalls and self._name != "go_fish")
 
     def random_action(self, state: Any, rng: Rng) -> int:
         if self.chance and self.player(state) == CHANCE:
@@ -132,8 +164,13 @@ class OpenSpiel(Game[Any]):
         if kind.provides_information_state_string and (
             self.secrecy or not kind.provides_observation_string
         ):
-            return str(native.information_state_string(seat))
-        return str(native.observation_string(seat))
+            text = str(native.information_state_string(seat))
+        else:
+            text = str(native.observation_string(seat))
+        if self._name in _SECRET_TEXT and not self.legacy_views:
+            secret, stand_in = _SECRET_TEXT[self._name]
+            return secret.sub(stand_in, text)
+        return text
 
 
 @dataclass
@@ -230,6 +267,32 @@ def _hides(kind: Any) -> bool:
     if one_shot and kind.dynamics == _TYPE.Dynamics.SIMULTANEOUS:
         return False
     return bool(kind.information != _TYPE.Information.PERFECT_INFORMATION)
+
+
+def _unwrapped(game: Any) -> Any:
+    """The game inside any wrappers, such as misere."""
+    if not isinstance(inner := game.get_parameters().get("game"), dict):
+        return game
+    return _unwrapped(pyspiel.load_game(inner.pop("name"), inner))
+
+
+def _secret_places(game: Any) -> list[list[int]]:
+    """For each seat, where the tensor tells what its text does not, counted from the end.
+
+    A wrapper may put numbers of its own first.
+    """
+    game = _unwrapped(game)
+    name = game.get_type().short_name
+    if name == "phantom_go":  # It begins with each seat's number of stones.
+        return [[other - game.observation_tensor_size()] for other in (1, 0)]
+    if name not in ("dark_chess", "kriegspiel"):
+        return []
+    places, first = list[int](), -game.observation_tensor_size()
+    for part, tensor in make_observation(game).dict.items():
+        if part.endswith(_SECRET_TENSORS):
+            places += range(first, first + tensor.size)
+        first += tensor.size
+    return [places, places]
 
 
 def load(name: str, options: dict[str, Any]) -> OpenSpiel:
