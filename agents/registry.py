@@ -27,6 +27,7 @@ from arena.agents.search.mcts import Mcts
 from arena.agents.search.momcts import Momcts
 from arena.agents.uniform import Random
 from arena.games import specs
+from arena.games.census import idleness
 from arena.games.errors import InputError, unknown
 from arena.games.game import Game
 from arena.games.memory import require_memory
@@ -150,6 +151,8 @@ def find_learner(text: str, source: GameSource, game: Game[Any]) -> Recipe:
     label = printable_name(options.pop("name", spec.name))
     with source.blamed(learner=bool(spec.file)):  # A refusal may rest on a trial of the rules.
         identity, settings = _configured(factory, spec.name, options)
+        if idle := idleness(game):
+            raise InputError(f"{spec.name} cannot learn {source.identity}, which {idle}")
         if refusal := settings.refusal(game):
             suited = ["cfr"] * (game.sides > 1 and game.secret) + list(_SUGGESTED)
             others = [name for name in suited if not LEARNERS[name]().refusal(game)]

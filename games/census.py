@@ -5,11 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from arena.games.batch import Batch, Ints
-from arena.games.game import Game
+from arena.games.game import CHANCE, Game
+from arena.games.position import Position
 from arena.games.rng import streams
 
 _MOST_NUMBERS = 4000
 """In an observation that Python hashes."""
+_PLAIN_MOVES = 10_000
+"""To count in a game that is not compiled."""
 
 
 class Census(NamedTuple):
@@ -30,6 +33,21 @@ def overflow(game: Game[Any], room: int, memory: int) -> str | None:
     return f"has some {choices:.0e} choices or more, and a table of memory={memory} holds {room:,}"
 
 
+def idleness(game: Game[Any]) -> str | None:
+    """A learner would wait for ever for a turn in a game that chance alone plays."""
+    if game.defines("seed") and not game.chance:  # An environment is slow to start.
+        return None
+    rng, plies = streams(0).data, 0
+    while plies < _PLAIN_MOVES:
+        position = Position(game, plies)
+        while position.seat == CHANCE:
+            position.replay(game.random_action(position.state, rng))
+        if not position.is_over:
+            return None
+        plies += 1 + len(position.history)
+    return "ends before any seat moves"
+
+
 def census(game: Game[Any]) -> Census:
     if "census" not in game.memo:
         game.memo["census"] = _count(game)
@@ -38,7 +56,7 @@ def census(game: Game[Any]) -> Census:
 
 def _count(game: Game[Any]) -> Census:
     size = max(1, game.observation_size)
-    width, moves = (128, 100_000) if game.compiled else (8, min(10_000, 3_000_000 // size))
+    width, moves = (128, 100_000) if game.compiled else (8, min(_PLAIN_MOVES, 3_000_000 // size))
     batch, slots, rngs = (
         Batch(game, width),
         np.arange(width),
