@@ -13,7 +13,7 @@ LEAKY = pytest.mark.parametrize(
     [
         ("Guess,forgets=notes", "state.notes['sum']"),
         ("Guess,forgets=guesses", "state.guesses[0]"),
-        ("BlindGuess,forgets=notes_and_guesses", "state.notes['sum']"),
+        ("BlindGuess,forgets=notes_and_guesses", "state.guesses[0]"),
     ],
 )
 
