@@ -41,10 +41,8 @@ class Driver(ABC):
     def __init__(self, env: Any, names: list[Any], generators: Generators | None) -> None:
         """Without `generators`, the environment must draw only on the seed of its reset."""
         self.env, self.names, self._generators = env, names, generators
-        action_spaces, self.observation_spaces = (
-            [wrappers.space_of(env, kind, name) for name in names]
-            for kind in ("action", "observation")
-        )
+        action_spaces = [wrappers.playable_actions(env, name) for name in names]
+        self.observation_spaces = [wrappers.space_of(env, "observation", name) for name in names]
         if any(space is None for space in action_spaces + self.observation_spaces):
             raise InputError("an environment must define action_space and observation_space")
         self.actions = list(map(Actions, action_spaces))
@@ -55,7 +53,7 @@ class Driver(ABC):
         self._takes_seed = any(p.name == "seed" or p.kind is p.VAR_KEYWORD for p in taken)
         self._masked = wrappers.masked_observations(env, names[0])
         if generators:
-            generators.adopt(wrappers.layers(env), action_spaces + self.observation_spaces)
+            generators.adopt(wrappers.layers(env), wrappers.all_spaces(env, names))
 
     def reset(self, seed: int) -> Snapshot:
         self._returns, self._seen = [0.0] * len(self.names), dict[int, Any]()

@@ -12,7 +12,6 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from numpy.random import mtrand
 
 _PYTHON: Any = random._inst
@@ -74,7 +73,7 @@ class Generators:
         self._aside = _exchange(self._aside)
         _TURN.release()
 
-    def adopt(self, holders: Iterable[object], sampled: Iterable[spaces.Space[Any]]) -> None:
+    def adopt(self, holders: Iterable[object], sampled: Iterable[Any]) -> None:
         """Seed from now on the generators among these objects' attributes, and these spaces'."""
         kinds = random.Random, np.random.RandomState, np.random.Generator
         values = (value for holder in holders for value in vars(holder).values())

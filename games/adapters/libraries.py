@@ -96,6 +96,10 @@ def adapt(env: Any, make: Callable[[], Any], declared: dict[str, Any], name: str
     _kind(env)  # This one is not played, as it was made from unseeded generators.
     with _explained(name, None):
         first = _driver(make)
+        if first.env.unwrapped is env.unwrapped:
+            raise InputError(
+                f"{name} must make a new environment at each call, as games are played side by side"
+            )
         if fitted := wrappers.normalisers(first.env):
             list(trials.random_games(first))
             wrappers.freeze(fitted, fitted)

@@ -12,6 +12,8 @@ def unmasked(space: Any, observation: Any = None) -> tuple[Any, Any]:
     """A space and its observation, without the mask that PettingZoo packs beside it."""
     if isinstance(space, spaces.Dict) and set(space) == {"observation", "action_mask"}:
         return space["observation"], observation and observation["observation"]
+    if type(observation) is dict and not isinstance(space, spaces.Dict):
+        return space, observation["observation"]  # As PettingZoo's tutorial has it.
     return space, observation
 
 

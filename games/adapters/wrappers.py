@@ -1,6 +1,7 @@
 """What must be found, or held still, among the wrappers around an environment."""
 
 import functools
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -40,8 +41,20 @@ def space_of(env: Any, kind: str, name: Any) -> Any:
     return space(name) if callable(space) else space
 
 
+def all_spaces(env: Any, names: list[Any]) -> list[Any]:
+    asked = itertools.product(layers(env), ("action", "observation"), names)
+    return [space for each in asked if (space := space_of(*each)) is not None]
+
+
+def playable_actions(env: Any, name: Any) -> Any:
+    """The action space. ClipAction's has no bounds, so it gives way to that which it clips to."""
+    space = space_of(env, "action", name)
+    clips = (e for e in _acting_alike(env, name) if isinstance(e, gymnasium.wrappers.ClipAction))
+    return next((clip.env.action_space for clip in clips), space)
+
+
 def _acting_alike(env: Any, name: Any) -> list[Any]:
-    """The masks of other layers are of other actions."""
+    """The layers whose actions are those of the outermost."""
     actions = space_of(env, "action", name)
     return [layer for layer in layers(env) if space_of(layer, "action", name) == actions]
 

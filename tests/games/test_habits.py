@@ -1,5 +1,7 @@
 """Users' environments: their masks, generators, wrappers, teams and older interfaces."""
 
+import copy
+import functools
 import random
 from pathlib import Path
 
@@ -29,12 +31,12 @@ def marks(*rows):
 
 def offered(space, mask, place):
     """What the environment is given for each legal action."""
-    env = toys.Masked(space, mask, place)
-    game = adapted(lambda: env)
+    given = []
+    game = adapted(lambda: toys.Masked(copy.deepcopy(space), mask, place, given.append))
     for action in arena.Position(game).legal_actions:
         arena.Position(game).play(action)
-    assert all(map(space.contains, env.given))
-    return sorted(tuple(spaces.flatten(space, action)) for action in env.given)
+    assert all(map(space.contains, given))
+    return sorted(tuple(spaces.flatten(space, action)) for action in given)
 
 
 def sampled(space, mask):
@@ -200,6 +202,17 @@ def test_the_old_interface_tells_a_win_from_the_clock():
     ]
 
 
+def test_an_old_parallel_environment_plays_on_as_its_agents_leave():
+    game = arena.load_game(f"{TOYS}:Hunt")
+    position = after(game, "3 0 3 3 3")
+    assert (position.returns, position.legal_actions) == ([2, 1, 2], [0, 1, 3])
+    assert position.observation(0).tolist() == [0, 1, 1, 0]
+    assert game.global_state(position.state).tolist() == [1, 3]
+    for _ in range(2):
+        position.play(0)
+    assert position.is_over and game.global_state(position.state).tolist() == [1, 3]
+
+
 def test_a_copy_keeps_its_observation_when_the_environment_reuses_the_list():
     position = after(arena.load_game(f"{TOYS}:Corridor,hidden=false,deterministic=true"), "1")
     twin = position.copy()
@@ -207,7 +220,9 @@ def test_a_copy_keeps_its_observation_when_the_environment_reuses_the_list():
     assert (twin.observation(0)[0], position.observation(0)[0]) == (1, 2)
 
 
-def test_a_vector_environment_is_refused_with_advice():
+def test_a_vector_or_a_shared_environment_is_refused_with_advice():
+    with pytest.raises(arena.InputError, match="a new environment at each call"):
+        adapted(functools.cache(toys.Corridor))
     with pytest.raises(arena.InputError, match="give a single environment"):
         adapted(lambda: gymnasium.make_vec("CartPole-v1", 2))
 
@@ -221,6 +236,8 @@ def test_a_vector_environment_is_refused_with_advice():
         ("Lift,teams=each", [[0], [1]], True),
         ("Lift,pay=opposed", [[0], [1]], True),
         ("Lift,pay=drawn", [[0], [1]], True),
+        ("Hunt", [[0, 1, 2]], True),
+        ("Hunt,pay=survival", [[0], [1], [2]], True),
         ("Bids", [[0], [1]], False),
         ("wrapped_particles", [[0, 1, 2]], True),
         ("wrapped_particles,name=simple_tag-v4,kind=aec", [[0, 1, 2], [3]], True),

@@ -10,10 +10,10 @@ from pettingzoo.utils import conversions
 
 
 class Masked(gymnasium.Env):
-    """Three steps. It keeps the actions that it is given."""
+    """Three steps, whose actions it tells to `note`."""
 
-    def __init__(self, space, mask, place):
-        self.action_space, self.mask, self.place, self.given = space, mask, place, []
+    def __init__(self, space, mask, place, note=id):
+        self.action_space, self.mask, self.place, self.note = space, mask, place, note
         self.observation_space = spaces.Box(0, 3, (1,), np.float32)
         if place == "observation":
             marks = spaces.MultiBinary(len(mask))
@@ -32,7 +32,7 @@ class Masked(gymnasium.Env):
         return seen, {"action_mask": self.mask} if self.place == "info" else {}
 
     def step(self, action):
-        self.given.append(action)
+        self.note(action)
         self.time += 1
         seen, info = self.look()
         return seen, 0.0, self.time == 3, False, info
@@ -65,7 +65,7 @@ class Dice(gymnasium.Env):
 
 
 def normalised():
-    env = wrappers.RecordEpisodeStatistics(gymnasium.make("Pendulum-v1", max_episode_steps=10))
+    env = wrappers.ClipAction(gymnasium.make("Pendulum-v1", max_episode_steps=10))
     return wrappers.NormalizeReward(wrappers.NormalizeObservation(env))
 
 
@@ -154,6 +154,32 @@ class Lift(pettingzoo.ParallelEnv):
         }[self.pay]
         seen, ended, cut, infos = (dict.fromkeys(self.agents, x) for x in (np.ones(1), 1, 0, {}))
         return seen, dict(zip(self.agents, paid, strict=True)), ended, cut, infos
+
+
+class Hunt(pettingzoo.ParallelEnv):
+    """In the manner of 2021, but with masks that its spaces leave out. Action 0 goes home."""
+
+    def __init__(self, pay="catch"):
+        self.pay, self.possible_agents = pay, [0, 1, 2]
+        self.action_spaces = dict.fromkeys(self.possible_agents, spaces.Discrete(4))
+        self.observation_spaces = dict.fromkeys(self.possible_agents, spaces.MultiDiscrete([2, 2]))
+
+    def look(self):
+        return {a: {"observation": (1, 0), "action_mask": [1, 1, 0, 1]} for a in self.agents}
+
+    def state(self):
+        return np.concatenate([[agent + 1] for agent in self.agents])
+
+    def reset(self):
+        self.agents = self.possible_agents[:]
+        return self.look()
+
+    def step(self, actions):
+        reward = float(self.pay == "survival" or sum(actions.values()) > 4)
+        dones = {agent: action == 0 for agent, action in actions.items()}
+        answer = self.look(), dict.fromkeys(actions, reward), dones, {}
+        self.agents = [agent for agent in self.agents if not dones[agent]]
+        return answer
 
 
 def lift_in_turns():
