@@ -41,7 +41,7 @@ from arena.games.teams.speaker_listener import SpeakerListener
 from arena.games.teams.spread import Spread
 from arena.games.teams.tag import Tag
 from arena.games.textfile import read_text
-from arena.games.userfile import UserFile
+from arena.games.userfile import Options, UserFile
 
 GAMES: dict[str, type[Game[Any]]] = {
     "tic_tac_toe": TicTacToe,
@@ -110,7 +110,7 @@ def find_game(text: str) -> GameSource:
     build: Callable[[], Game[Any]]
     if file:
         spec, origin = replace(spec, file=str(file.path)), f"file {file.content_hash[:16]}"
-        build = functools.partial(_users_game, file, options, declared)
+        build = functools.partial(_users_game, file, Options(file, options), declared)
     elif path := map_file(spec):
         drawing = "\n".join(rows(read_text(path))) + "\n"
         spec = replace(spec, options=spec.options | {"map": str(path.resolve())})

@@ -2,9 +2,11 @@
 
 import ast
 import hashlib
+import pickle
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
+from enum import Enum
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -85,6 +87,24 @@ class UserFile:
         except (Exception, SystemExit) as error:
             problem = f"cannot create the {self.kind} {self.name}: {summary(error)}"
             raise InputError(problem) from error
+
+
+class Options(dict[str, Any]):
+    """For a class in this file, whose own enums unpickle only once the file is loaded."""
+
+    def __init__(self, file: UserFile, values: dict[str, Any]) -> None:
+        super().__init__(values)
+        self._file = file
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if any(isinstance(value, Enum) for value in self.values()):
+            return _loaded_options, (self._file, pickle.dumps(dict(self)))
+        return dict, (dict(self),)
+
+
+def _loaded_options(file: UserFile, values: bytes) -> Options:
+    file.load()
+    return Options(file, pickle.loads(values))
 
 
 def _neighbours(path: Path, source: bytes) -> dict[str, Source]:

@@ -97,6 +97,18 @@ class Bot:
     assert returns(game, "mine/b.py:Bot") == [("finished", 3)] * 2
 
 
+def test_an_option_may_be_an_enum_of_the_games_own():
+    choice = """
+class Rigged(Guess):
+    def __init__(self, coin: Side = Side.TAILS): self.coin = coin
+    def start(self): return State(self.coin)
+"""
+    write_game(prize=3)
+    bot = "class Bot:\n    def act(self, view): return 0"
+    write({"g.py": GAME.format(hidden=False) + choice, "b.py": bot})
+    assert returns("g.py:Rigged,coin=HEADS", "b.py:Bot") == [("finished", 3)] * 2
+
+
 def test_games_of_two_folders_and_of_two_versions_live_side_by_side():
     games = [arena.load_game(write_game(folder, n)) for n, folder in enumerate("abaab")]
     assert [prize_of(game) for game in games] == [0, 1, 2, 3, 4]
