@@ -56,11 +56,12 @@ def if_overdue(act: Callable[[], object]) -> Iterator[None]:
 
 def _watch(echo: socket.socket) -> None:
     """Python writes the number of each signal to a socket, and it comes out of this one."""
-    while select.select([echo], [], []) and (signals := echo.recv(64)):
-        if signal.SIGINT in signals:
-            heard.set()
-            time.sleep(_PATIENCE)
-            _end()
+    with contextlib.suppress(ConnectionError):  # The backstop is dismissed at the exit.
+        while select.select([echo], [], []) and (signals := echo.recv(64)):
+            if signal.SIGINT in signals:
+                heard.set()
+                time.sleep(_PATIENCE)
+                _end()
 
 
 def _end() -> NoReturn:

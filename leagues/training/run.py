@@ -146,12 +146,23 @@ class _Sitting:
 
 @contextlib.contextmanager
 def _deferred_interrupt() -> Iterator[threading.Event]:
-    """Holds Ctrl-C back until the block ends, so that no half-done step is saved."""
+    """Holds Ctrl-C back until the block ends, so that no half-done step is saved.
+
+    Pressed again a second later, it breaks in, as the step may never end.
+    """
     interrupted = threading.Event()
     if threading.current_thread() is not threading.main_thread():
         yield interrupted
         return
-    previous = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
+    presses: list[float] = []
+
+    def hear(*_: object) -> None:
+        interrupted.set()
+        presses.append(time.monotonic())
+        if presses[-1] > presses[0] + 1:
+            raise KeyboardInterrupt
+
+    previous = signal.signal(signal.SIGINT, hear)
     try:
         yield interrupted
     finally:

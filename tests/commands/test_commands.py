@@ -174,7 +174,7 @@ def test_standings_are_live_on_a_terminal():
 
 
 def test_importing_and_help_load_nothing_heavy():
-    script = "import sys, arena.cli.main; print({'numpy', 'numba', 'rich'} & set(sys.modules))"
+    script = "import sys, arena.cli.outcome; print({'numpy', 'numba', 'rich'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
     assert all(getattr(arena, name) is not None for name in arena.__all__)
 

@@ -87,6 +87,18 @@ def test_files_and_checkpoints_reach_workers_that_cannot_read_them(cluster):
     assert stored("r.db") == stored("local.db") and not any(game.forfeit for game in stored("r.db"))
 
 
+def test_a_bot_hashes_as_it_does_here_and_its_traceback_comes_back(cluster, caplog):
+    Path("bot.py").write_text(
+        "class Bot:\n    def act(self, view):\n        assert len(view.history) < 7, 'tired'\n"
+        "        return min(view.legal_actions, key=lambda action: hash(str(action)))"
+    )
+    agents, options = ["bot.py:Bot", "random"], {"games": 6, "workers": 1}
+    arena.tournament("tic_tac_toe", agents, out="r.db", cluster=cluster.address, **options)
+    assert caplog.text.count("line 3, in act\n    assert len(view.history) < 7") == 1
+    arena.tournament("tic_tac_toe", agents, out="local.db", **options)
+    assert stored("r.db") == stored("local.db")
+
+
 @pytest.mark.parametrize(
     ("learner", "steps"),
     [("alphazero:games=8,lanes=2,width=8", 4), ("ppo:lanes=2,games=4,rollout=10,width=8", 640)],

@@ -17,7 +17,7 @@ from safetensors.numpy import load_file
 import arena
 from arena.agents import checkpoints, trained
 from arena.agents.agent import Views
-from arena.cli import main
+from arena.cli import outcome
 from arena.games.batch import Batch
 from arena.games.rng import streams
 
@@ -151,7 +151,7 @@ def invoke(*arguments):
     with pytest.MonkeyPatch.context() as patch:
         for name, value in (streams | {"argv": ["arena", *map(str, arguments)]}).items():
             patch.setattr(sys, name, value)
-        status = main.run()
+        status = outcome.run()
     texts = [stream.seek(0) or stream.read() for stream in streams.values()]
     return subprocess.CompletedProcess(arguments, status, *texts[1:])
 
