@@ -9,7 +9,6 @@ import arena
 from arena.agents import checkpoints, trained
 from arena.agents.registry import LEARNERS
 
-
 REPLAYED = "games=4,batch=16,warmup=64,replay=2000,reuse=4"
 FRESH = "games=4,rollout=16"
 RUNS = [
