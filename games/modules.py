@@ -118,7 +118,8 @@ class Modules:
                 self._data[path] = _stamp(path)
 
     def _execute(self, name: str, file: Source) -> ModuleType:
-        sys.path[:] = dict.fromkeys([str(self._folder), *sys.path])
+        if str(self._folder) not in sys.path:  # Last, or a user's queue.py would replace Python's.
+            sys.path.append(str(self._folder))
         if _Finder not in sys.meta_path:
             sys.meta_path.insert(0, _Finder)
         for other, (path, _) in self._sources.items():
@@ -144,6 +145,8 @@ class Modules:
     def _discover(self, name: str, path: Sequence[str] | None) -> None:
         """A module that is imported by a computed name, or from a folder added to `sys.path`."""
         top = name.partition(".")[0]
+        others = {str(folder) for folder in self._by_folder if folder != self._folder}
+        path = [entry for entry in sys.path if entry not in others] if path is None else path
         spec = PathFinder.find_spec(name, path) if name == top or top in self._names else None
         if spec and isinstance(spec.loader, SourceFileLoader):
             file = Path(spec.loader.path).absolute()

@@ -23,8 +23,7 @@ class Trace(NamedTuple):
     """The last line of a user's file that it passed through."""
 
     def __str__(self) -> str:
-        is_debugging = logging.getLogger("arena").isEnabledFor(logging.DEBUG)
-        return (self.whole if is_debugging else self.users).rstrip()
+        return (self.whole if is_debugging() else self.users).rstrip()
 
 
 class RemoteError(Exception):
@@ -36,6 +35,10 @@ class RemoteError(Exception):
 
     def __str__(self) -> str:
         return f"in another process:\n{self.trace.whole.rstrip()}"
+
+
+def is_debugging() -> bool:
+    return logging.getLogger("arena").isEnabledFor(logging.DEBUG)
 
 
 def trace(error: BaseException) -> Trace:

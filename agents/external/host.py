@@ -88,7 +88,11 @@ class Host:
             return self._levels(answer, self._game.action_bounds[seat])
         with contextlib.suppress(AttributeError, TypeError, ValueError, RuntimeError):
             answer = answer.item()  # Nets answer with an array or a tensor of one element.
-        if isinstance(answer, Integral) and not isinstance(answer, bool) and abs(answer) < 2**62:
+        if (
+            isinstance(answer, Integral)
+            and not isinstance(answer, bool)
+            and abs(int(answer)) < 2**62
+        ):
             return int(answer)
         return Failure(f"illegal move {answer!r:.60}, which is not an action number")
 

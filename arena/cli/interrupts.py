@@ -7,6 +7,7 @@ What is stored is written so that a kill cannot harm it, and children die with t
 
 import atexit
 import contextlib
+import faulthandler
 import os
 import select
 import signal
@@ -18,6 +19,8 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NoReturn
+
+from arena.games.tracebacks import is_debugging
 
 STATUS = 130
 _PATIENCE, _LIMIT = 1.4, 1.7
@@ -36,7 +39,7 @@ def guard() -> None:
         command = [sys.executable, "-IS", str(script), str(os.getpid()), str(_LIMIT)]
         with theirs:
             backstop = subprocess.Popen(
-                command, stdin=theirs, stdout=subprocess.DEVNULL, start_new_session=True
+                command, stdin=theirs.fileno(), stdout=subprocess.DEVNULL, start_new_session=True
             )
         atexit.register(backstop.wait)
         atexit.register(backstop.kill)
@@ -66,6 +69,8 @@ def _watch(echo: socket.socket) -> None:
 
 def _end() -> NoReturn:
     try:
+        if is_debugging():
+            faulthandler.dump_traceback(2)
         for act in _LAST_ACTS[::-1]:
             act()
         sys.stdout.flush()

@@ -1,6 +1,7 @@
 """The entry point. It imports little, so that Ctrl-C is heard from the start."""
 
 import atexit
+import faulthandler
 import gc
 import os
 import sys
@@ -20,6 +21,7 @@ def _main() -> None:
 
     encoding.suit_locale()
     interrupts.guard()
+    faulthandler.enable(2)  # A crash in native code then names the Python that called it.
     collect_seldom()
     atexit.register(gc.freeze)  # Or the exit would search all that was imported for garbage.
     status = outcome.run()

@@ -97,6 +97,13 @@ class Bot:
     assert returns(game, "mine/b.py:Bot") == [("finished", 3)] * 2
 
 
+def test_a_file_named_like_one_of_pythons_modules_hides_nothing_from_arena():
+    game = write_game(prize=3)
+    bot = "class Bot:\n    def act(self, view): return 1"
+    write({"random.py": bot, "numbers.py": "1 / 0", "numpy.py": "1 / 0"})
+    assert returns(game, "random.py:Bot") == [("finished", 3)] * 2
+
+
 def test_an_option_may_be_an_enum_of_the_games_own():
     choice = """
 class Rigged(Guess):
@@ -148,6 +155,13 @@ def test_an_edit_runs_in_the_process_that_ran_the_old_code(main, files, monkeypa
         sources = {"m.py": main} | files
         write({name: text.format(n=n, dots="." * n) for name, text in sources.items()}, "mine")
         assert UserFile.read("mine/m.py", "value")() == n
+
+
+def test_a_computed_name_is_sought_in_the_files_own_folder():
+    main = "import importlib\nvalue = importlib.import_module('a').f"
+    for folder in ("one", "two"):
+        write({"m.py": main, "a.py": f"f = lambda: {folder!r}"}, folder)
+        assert UserFile.read(f"{folder}/m.py", "value")() == folder
 
 
 def test_a_neighbour_that_was_deleted_or_added_is_noticed():

@@ -139,7 +139,7 @@ class ReplayApp(Shell[bool]):
         players = (
             badge(game, seat, self.colour)
             + Text(f" {shortened(name, 20)}", "bold underline" * (seat == self._seat))
-            for seat, name in enumerate(map(words.safe, names))
+            for seat, name in enumerate(map(safe, names))
         )
         self.query_one("#players", Static).update(Text("\n").join(players))
         self._draw_graph()
