@@ -39,8 +39,13 @@ def find_leak(game: Game[Any], plies: int) -> Leak | None:
     is_shown = not game.blindness or game.defines("text") or game.defines("perceive")
     rng, suspect, samples = streams(0).data, None, 0
     while plies > 0:
-        line = _random_line(game, rng)
-        plies -= 1 + len(line) // 2
+        position = Position(game)
+        while not position.is_over and len(position.history) < _LONGEST:
+            if position.seat != CHANCE and (field := _resampled_difference(position, rng)):
+                return Leak(field, position.history)
+            position.replay(game.random_action(position.state, rng))
+        line = position.history
+        plies -= 1 + 2 * len(line)
         # Early moves deal the cards, so those are changed more often.
         changes = [below(rng, span) for span in (len(line), min(len(line), 8))] if line else []
         for ply in changes:
@@ -65,6 +70,8 @@ def find_leak(game: Game[Any], plies: int) -> Leak | None:
 
 def difference(one: Any, other: Any, name: str = "state", depth: int = 0) -> str | None:
     """The first part in which two states differ."""
+    if type(one) is list and pickle.dumps(one) == pickle.dumps(other):  # Far quicker.
+        return None
     if isinstance(one, np.ndarray | np.generic):
         one, other = one.tolist(), np.asarray(other).tolist()
     if one is other or isinstance(one, int | float | str | bytes | set | frozenset):
@@ -96,11 +103,13 @@ def _concealed(game: Game[Any], state: Any) -> Any:
     return twin
 
 
-def _random_line(game: Game[Any], rng: Rng) -> list[int]:
-    position = Position(game)
-    while not position.is_over and len(position.history) < _LONGEST:
-        position.replay(game.random_action(position.state, rng))
-    return position.history
+def _resampled_difference(position: Position, rng: Rng) -> str | None:
+    """A sampled world differs in every secret at once, but for those that it takes over."""
+    game = position.game
+    known, world = (_concealed(game, position.state) for _ in range(2))
+    game.determinize(world, position.seat, rng)
+    game.conceal(world, position.seat)
+    return difference(known, world)
 
 
 def _twins(
