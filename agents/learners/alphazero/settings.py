@@ -47,23 +47,21 @@ class AlphaZero(SearchSettings):
     def resolved(self, game: Game[Any], device: str) -> Self:
         """A step then takes about a second on two cores, unless the game is large."""
         seen = blueprint.survey(game)
-        if devices.choose(device) == "cpu" or CLUSTER.get():  # Its workers search on their CPUs.
-            return self._filled(game, seen, on_gpu=False)
-        for_gpu = self._filled(game, seen, on_gpu=True)
+        if devices.choose(device) == "cuda" and not CLUSTER.get():  # Workers search on their CPUs.
+            for_gpu = self._filled(game, seen, on_gpu=True)
+            if devices.start_search(game, device, partial(for_gpu._try_gpu, game, seen)):
+                return for_gpu
+        return self._filled(game, seen, on_gpu=False)
 
-        def tried(chosen: str) -> Self:
-            """A GPU's sizes would be far too slow for a CPU, so its search is started first."""
-            if chosen == "cpu":
-                return self._filled(game, seen, on_gpu=False)
-            from arena.agents.nets.policy_value import new_net
+    def _try_gpu(self, game: Game[Any], seen: Survey, device: str) -> bool:
+        """A GPU's sizes would be far too slow for a CPU, so its search must start first."""
+        from arena.agents.nets.policy_value import new_net
 
-            assert for_gpu.games
-            guide = for_gpu.guide(game, seen.branching, for_gpu.sims, noisy=True)
-            net = new_net(for_gpu.blueprint(game, seen), 0, chosen)
-            new_searcher(game, for_gpu.games, guide, net)
-            return for_gpu
-
-        return devices.start_search(game, device, tried)
+        assert self.games
+        if device == "cuda":
+            guide = self.guide(game, seen.branching, self.sims, noisy=True)
+            new_searcher(game, self.games, guide, new_net(self.blueprint(game, seen), 0, device))
+        return device == "cuda"
 
     def _filled(self, game: Game[Any], seen: Survey, on_gpu: bool) -> Self:
         net = blueprint.chosen_net(game, seen, self.net, ("patterns", "mlp"))
