@@ -10,10 +10,11 @@ import numpy as np
 
 from arena.agents.learner import Arrays, Learner, Opponent, Pace
 from arena.agents.tabular import Links, Valued, distinct_keys, has_lasting_keys
-from arena.games import census, graph
+from arena.games import census, exploration, graph
 from arena.games.errors import InputError
+from arena.games.exploration import Explored
 from arena.games.game import CHANCE, OVER, Buffer, Game
-from arena.games.graph import Explored, Graph
+from arena.games.graph import Graph
 from arena.games.jit.kernel import Routine
 from arena.games.numbering import FullError
 from arena.games.position import Position
@@ -44,14 +45,16 @@ class ValueIteration:
             starts = (Position(game, seed) for seed in range(16))
             if len({game.view_key(start.state, 0) for start in starts}) > 1:
                 return "starts at random, in ways that it does not list"
-        return game.secrecy or census.overflow(game, graph.room(game, self.memory), self.memory)
+        return game.secrecy or census.overflow(
+            game, exploration.room(game, self.memory), self.memory
+        )
 
     def resolved(self, game: Game[Any], device: str) -> Self:
         return self
 
     def learner(self, game: Game[Any], seed: int, device: str) -> Learner:
         try:
-            return Solver(self, game, graph.explore(game, self.memory))
+            return Solver(self, game, exploration.explore(game, self.memory))
         except FullError:
             problem = f"this game's positions outgrow memory={self.memory}"
             raise InputError(f"{problem}; allow more, or try alphazero or dqn") from None
