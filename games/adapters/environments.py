@@ -85,7 +85,7 @@ class Driver(ABC):
         """PettingZoo's `state()`, flat. It is empty if there is none."""
         # Many build it from their live agents, and fail when none is left. The last one then holds.
         with contextlib.suppress(Exception if is_over else NotImplementedError):
-            if self._is_state_stale and callable(getattr(self.env.unwrapped, "state", None)):
+            if self._is_state_stale and wrappers.defines_state(self.env):
                 state = numbers(self.env.state())
                 self._state = state if state.size else self._state
         self._is_state_stale = False

@@ -35,6 +35,12 @@ def is_simultaneous(env: Any) -> bool:
     return bool(family(env) and env.metadata.get("is_parallelizable"))
 
 
+def defines_state(env: Any) -> bool:
+    """PettingZoo's base classes only raise or pass the call on. Many keep an array by that name."""
+    methods = filter(callable, (getattr(layer, "state", None) for layer in layers(env)))
+    return any(not method.__module__.startswith("pettingzoo.utils") for method in methods)
+
+
 def space_of(env: Any, kind: str, name: Any) -> Any:
     """Gymnasium's spaces are attributes, and PettingZoo's are methods of an agent's name."""
     space = getattr(env, f"{kind}_space", None)
