@@ -2,6 +2,7 @@
 
 import difflib
 import importlib.util
+import sys
 from collections.abc import Iterable
 
 from arena.games.tracebacks import place
@@ -17,6 +18,19 @@ class InputError(ValueError):
 
 class RulesError(InputError):
     """A game's own code broke the contract or raised."""
+
+
+class MissingPackageError(InputError):
+    """`requirement` is as pip takes it: a package, or an extra of ours, such as ".[train]"."""
+
+    def __init__(self, need: str, requirement: str) -> None:
+        super().__init__(need, requirement)
+        self.need, self.requirement = need, requirement
+
+    def __str__(self) -> str:
+        place, flag = ("in Arena's folder, ", "-e ") if self.requirement[0] == "." else ("", "")
+        command = f"{sys.executable} -m pip install {flag}'{self.requirement}'"
+        return f"{self.need}; {place}run: {command}"
 
 
 class IllegalMoveError(InputError):
@@ -45,10 +59,8 @@ def unknown(kind: str, name: str, known: Iterable[str], likely: str | None = Non
 
 def require(module: str, extra: str, purpose: str) -> None:
     if not importlib.util.find_spec(module):
-        raise InputError(
-            f"{purpose} needs {module}, which is not installed; "
-            f"in Arena's folder, run: pip install -e '.[{extra}]'"
-        )
+        need = f"{purpose} needs {module}, which is not installed"
+        raise MissingPackageError(need, f".[{extra}]")
 
 
 def safe(text: str) -> str:

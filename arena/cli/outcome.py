@@ -8,13 +8,15 @@ import typer
 
 from arena.cli import commands, interrupts, viewing  # noqa: F401 - Two add their commands.
 from arena.cli.app import app
+from arena.cli.installing import installing_what_is_missing
 from arena.games.errors import InputError, RunError, safe, summary
 from arena.games.tracebacks import place, trace
 
 
 def run() -> int:
     try:
-        status = app(prog_name="arena", standalone_mode=False)
+        with installing_what_is_missing():
+            status = app(prog_name="arena", standalone_mode=False)
         sys.stdout.flush()
         return int(status or 0)
     except BrokenPipeError:  # The reader, such as `head`, has had enough.

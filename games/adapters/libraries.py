@@ -4,7 +4,6 @@ import contextlib
 import functools
 import importlib
 import importlib.metadata
-import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -19,7 +18,7 @@ from arena.games.adapters.environments import AecDriver, Driver, GymDriver, Para
 from arena.games.adapters.generators import Generators
 from arena.games.adapters.replayed import Replayed
 from arena.games.contract import verify_declarations
-from arena.games.errors import InputError, summary, unknown
+from arena.games.errors import InputError, MissingPackageError, summary, unknown
 
 _REGISTRARS = {
     "gym/ALE/": ("ale_py", "ale-py"),
@@ -165,6 +164,5 @@ def _explained(spec: str, package: str | None) -> Iterator[None]:
     except Exception as error:
         missing = error if isinstance(error, ImportError) else error.__cause__
         if isinstance(missing, ImportError) and package:
-            command = f"{sys.executable} -m pip install '{package}'"
-            raise InputError(f"{spec} needs another package: {command}") from error
+            raise MissingPackageError(f"{spec} needs another package", package) from error
         raise InputError(f"cannot create {spec}: {summary(error)}") from error

@@ -1,5 +1,6 @@
 """`./run`, in a copy of the project's folder, with a pip that only notes what it is asked for."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -107,3 +108,18 @@ def test_only_a_broken_environment_is_made_anew(harm):
         assert run("--with .[train] pip list", PIP_FAILS_AT=stage).returncode
     assert run("pip list", home).returncode == 0
     assert (home / ".venv" / "mark").exists() == (harm == "none")
+
+
+def test_arena_gets_only_what_it_finds_missing():
+    assert run("arena train kuhn_poker cfr --steps 1 --out runs/opponent").returncode == 0
+    assert asked() == ["."]
+
+    Path("t.toml").write_text('game = "pettingzoo/mpe/simple-v3"\nlearners = ["ppo:games=1"]\n')
+    command = "arena train --config t.toml --steps 1 --rating-games 2 --out net --json"
+    in_vain = run(command, PIP_IS_USELESS="1")
+    assert in_vain.returncode == 2 and "pip install 'mpe2'" in in_vain.stderr
+    assert asked() == [".", ". mpe2"]
+
+    result = run(command)
+    assert json.loads(result.stdout)["steps"] == 1 and "torch, which is large" in result.stderr
+    assert asked()[2:] == [".[train]"]
