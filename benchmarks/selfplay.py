@@ -26,7 +26,7 @@ from arena.agents.learners.alphazero.selfplay import Lane  # noqa: E402
 from arena.agents.learners.alphazero.settings import PLIES_A_STEP, AlphaZero  # noqa: E402
 from arena.agents.nets.blueprint import survey  # noqa: E402
 from arena.agents.nets.policy_value import new_net  # noqa: E402
-from arena.games.process import cores  # noqa: E402
+from arena.games.machine import cores  # noqa: E402
 
 GAME = arena.load_game("connect_four")
 SMALL, LARGE = (256, 1024) if DEVICE == "cpu" else (4096, 4096)

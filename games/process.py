@@ -106,10 +106,6 @@ def _kill_children() -> None:
         child.kill()
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _inheriting(handle: int) -> dict[str, Any]:
     if sys.platform == "win32":
         os.set_handle_inheritable(handle, True)

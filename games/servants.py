@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 from arena.games.blame import explained
 from arena.games.errors import InputError, RulesError, RunError
-from arena.games.process import Child, cores
+from arena.games.machine import cores
+from arena.games.process import Child
 from arena.games.tracebacks import RemoteError, Trace, trace
 
 Maker = Callable[..., object]

@@ -17,6 +17,7 @@ from arena.games.adapters.traits import Traits
 from arena.games.batch import Batch, Ints
 from arena.games.errors import InputError
 from arena.games.game import OVER
+from arena.games.machine import cores
 
 _SHADES = np.array(list(" .:-=+*#%@"))
 
@@ -50,7 +51,8 @@ class Atari(Replayed):
         self._names = [action.name.lower() for action in first.unwrapped.ale.get_action_set()]
 
     def vectorised(self, size: int) -> Batch:
-        return _Consoles(self, self._vector(size))
+        threads = self._vector.keywords.get("num_threads", min(size, cores()))
+        return _Consoles(self, self._vector(size, num_threads=threads))
 
     def action_name(self, action: int) -> str:
         return self._names[action]  # type: ignore[no-any-return]

@@ -8,8 +8,10 @@ import pytest
 import torch
 
 import arena
+from arena.agents.learners.on_policy.settings import A3c
 from arena.agents.nets import devices
 from arena.games import machine
+from arena.games.servants import Processes
 
 GIB = 1 << 30
 UNLIMITED = 9223372036854771712
@@ -77,6 +79,13 @@ def test_the_least_limit_at_any_level_holds(confine, layout):
     assert (machine.cores(), machine.memory()) == (2, GIB)
     with pytest.raises(arena.InputError, match=r"can spare 0\.9"):
         arena.analyse("tic_tac_toe", "mcts:memory=1000")
+
+
+def test_workers_and_lanes_keep_within_a_quota(confine):
+    game = arena.load_game("gym/CartPole-v1")
+    assert Processes().room() == 64 and A3c().resolved(game, "cpu").lanes == 8
+    confine(*DOCKER_2)
+    assert Processes().room() == A3c().resolved(game, "cpu").lanes == 2
 
 
 def test_without_cgroups_the_machine_is_the_limit(confine):

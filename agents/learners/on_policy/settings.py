@@ -12,8 +12,8 @@ from arena.agents.netted import Floats
 from arena.games.batch import Ints
 from arena.games.errors import InputError
 from arena.games.game import Game
+from arena.games.machine import cores
 from arena.games.memory import require_memory
-from arena.games.process import cores
 from arena.games.specs import Option
 
 _MOST_LANES, _FORGETTING = 8, 0.05
