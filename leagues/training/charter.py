@@ -115,7 +115,9 @@ def draw_up(
         if old:
             recipes = [find_learner(text, source, game) for text in old.resolved]
         recipes = [recipe.resolved(game, device) for recipe in recipes]
-        trainees = _trainees(recipes, STRATEGIES[facts["league"]].roles, game, seed, device)
+        facts["legacy_views"] = bool(old and old.legacy_views)
+        seen = game.with_legacy_views() if facts["legacy_views"] else game
+        trainees = _trainees(recipes, STRATEGIES[facts["league"]].roles, seen, seed, device)
         paces = [trainee.learner.pace for trainee in trainees]
         require_memory(sum(pace.memory for pace in paces), f"a league of {len(paces)} learners")
         is_rated = paces[0].snapshot or not is_lone or facts["league"] != "self"

@@ -26,6 +26,7 @@ from arena.agents.search.guided import Searcher
 from arena.agents.search.mcts import Mcts
 from arena.games.batch import Batch
 from arena.games.errors import RulesError
+from arena.games.jit.kernel import Kernel
 from arena.games.registry import GAMES
 from arena.games.rng import streams
 from arena.games.servants import CLUSTER, Here
@@ -120,6 +121,15 @@ def assemble(monkeypatch):
         return cuda.compile_ptx(entry(kernel.function, game), signature, cc=(9, 0))[0]
 
     return assemble
+
+
+def test_keys_compile_for_a_gpu(assemble):
+    @Kernel
+    def hashed(game, states, first, end, keys):
+        keys[first] = game.view_key(states[first], 0)
+
+    game = load_game("goofspiel")
+    assert ".entry" in assemble(hashed, game, Batch(game, 1).states, np.zeros(1, np.int64))
 
 
 def test_the_search_compiles_for_a_gpu(assemble):

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from keep_released import FOLDER, RUNS, answers
+from keep_released import FOLDER, RUNS, answers, train
 
 import arena
+from arena.agents import checkpoints
 
 
 @pytest.fixture(autouse=True)
@@ -26,3 +27,10 @@ def test_a_released_run_plays_as_it_did(name):
     assert_as_then(name, "stored")
     results = arena.tournament(RUNS[name][0], [name, "random"], games=2, workers=1)
     assert not any(row.forfeits for row in results.standings)
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_released_run_goes_on_as_it_would_have(name):
+    train(name, name, 2)
+    assert_as_then(name, "resumed")
+    assert checkpoints.read_settings(Path(name)).legacy_views
