@@ -18,6 +18,7 @@ from arena.games.memory import require_memory
 from arena.games.registry import GameSource, find_game
 from arena.games.specs import Option
 from arena.leagues.plan import needs_secret_seed
+from arena.leagues.training import upgrades
 from arena.leagues.training.ladder import default_anchors
 from arena.leagues.training.matchmaking import MAIN, STRATEGIES
 from arena.leagues.training.trainee import Trainee, period
@@ -92,6 +93,8 @@ def draw_up(
         raise InputError(f"a league takes 1 to {MAX_LEARNERS} learners, not {len(learners)}")
     source = find_game(game_spec)
     game, device = source.build(), setting("device", "auto")
+    if old:
+        source, game = upgrades.game_of(out, source, game)
     recipes = [find_learner(text, source, game) for text in learners]
     members = find_entrants(setting("members", []), source, game)
     anchors = find_entrants(setting("anchors", []), source, game)
@@ -113,7 +116,7 @@ def draw_up(
     has_users_learner = any(recipe.kind.file for recipe in recipes)
     with source.blamed(has_users_learner):
         if old:
-            recipes = [find_learner(text, source, game) for text in old.resolved]
+            recipes = [find_learner(upgrades.learner_of(t), source, game) for t in old.resolved]
         recipes = [recipe.resolved(game, device) for recipe in recipes]
         facts["legacy_views"] = bool(old and old.legacy_views)
         seen = game.with_legacy_views() if facts["legacy_views"] else game

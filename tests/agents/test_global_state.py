@@ -1,8 +1,12 @@
+import json
+from pathlib import Path
+
 import pytest
 import toy_environments
 
 import arena
 from arena.agents.learners import global_state
+from arena.games.adapters import trials
 from harness import contents, load_game
 
 LIFT = f"{toy_environments.__file__}:Lift"
@@ -51,3 +55,20 @@ def test_the_state_is_read_where_it_adds_to_the_views(game, is_read):
 def test_a_state_that_is_asked_for_must_exist():
     with pytest.raises(arena.InputError, match=r"defines state\(\)"):
         arena.train("pettingzoo/classic/rps-v2", "mappo:state=true", out="run", steps=1)
+
+
+def test_a_run_from_before_states_and_inferred_teams_goes_on_as_it_began(monkeypatch):
+    def train(out, steps):
+        arena.train(LIFT, f"mappo:{ON_POLICY}", out=out, steps=steps, every=128, **RATED)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(trials, "is_cooperative", lambda driver: False)
+        patch.setattr(global_state, "is_read", lambda *_: False)
+        train("whole", 256)
+        train("older", 128)
+    settings = json.loads((path := Path("older/run.json")).read_text())
+    settings["resolved"] = [settings["resolved"][0].replace("state=False,", "")]
+    assert "state" not in settings["resolved"][0]
+    path.write_text(json.dumps(settings))
+    train("older", 256)
+    assert contents("whole") == contents("older")
