@@ -10,6 +10,7 @@ from typing import Any
 
 from arena.games import blame, specs
 from arena.games.adapters import openspiel
+from arena.games.adapters.generators import Generators
 from arena.games.adapters.traits import Traits
 from arena.games.arcade.asterix import Asterix
 from arena.games.arcade.breakout import Breakout
@@ -173,7 +174,8 @@ def adapted_games() -> dict[str, str]:
 def _declarable(spec: Spec, file: UserFile | None) -> list[Parameter]:
     """Traits that the spec may declare, because the game's library does not."""
     if file:
-        factory = file.load()
+        with Generators():  # What a file draws as it loads is then the same in every process.
+            factory = file.load()
         if isinstance(factory, type) and issubclass(factory, Game):
             return []
         taken = {parameter.name for parameter in specs.parameters(factory)}
@@ -185,7 +187,8 @@ def _declarable(spec: Spec, file: UserFile | None) -> list[Parameter]:
 
 
 def _users_game(file: UserFile, options: dict[str, Any], declared: dict[str, Any]) -> Game[Any]:
-    made = file(**options)
+    with Generators():
+        made = file(**options)
     if not isinstance(made, Game | openspiel.NATIVE):
         return _libraries().adapt(made, functools.partial(file, **options), declared, file.name)  # type: ignore[no-any-return]
     if declared:

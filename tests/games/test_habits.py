@@ -259,3 +259,16 @@ def test_a_file_keeps_the_teams_that_it_was_begun_with(monkeypatch):
         arena.tournament(f"{TOYS}:Lift", ["random"] * 2, games=2, out="r.db", workers=1)
     arena.tournament(f"{TOYS}:Lift", ["random"] * 2, games=6, out="r.db", workers=1)
     assert [len(set(record.players)) for record in stored("r.db")] == [2] * 6
+
+
+def test_what_a_file_draws_as_it_loads_is_the_same_in_every_worker():
+    Path("drawn.py").write_text(
+        TOYS.read_text() + "BONUS = random.random()\n"
+        "def make(): return wrappers.TransformReward(Dice(), lambda reward: BONUS)"
+    )
+    before = random.getstate()
+    arena.load_game("drawn.py:make")
+    assert random.getstate() == before
+    arena.tournament("drawn.py:make", ["random"], games=8, out="r.db", workers=2)
+    bonuses = [record.returns[0] / len(record.moves) for record in stored("r.db")]
+    assert bonuses == pytest.approx([random.Random(0).random()] * 8)
