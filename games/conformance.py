@@ -19,6 +19,7 @@ from arena.games.position import Position, word
 from arena.games.rng import Rng, streams
 
 _GAMES, _MIRRORED_GAMES, _SECONDS = 200, 10, 3.0
+_REPEATED_PLIES = 200
 _PLAIN = int, float, str, list, tuple, dict, np.ndarray
 _ADDRESS = re.compile(r" at 0x\w+")
 
@@ -52,6 +53,20 @@ def survey(game: Game[Any]) -> Survey:
     if game.compiled:
         _compare_with_interpreter(game, min(len(lengths), 50))
     return Survey(len(lengths), float(np.mean(lengths)), truncated)
+
+
+def follows_seed(game: Game[Any]) -> bool:
+    """Whether a random game is the same when it is played again, on its own or beside another."""
+
+    def course(position: Position) -> list[object]:
+        seen, rng = list[object](), streams(0).data
+        while not position.is_over and len(seen) < _REPEATED_PLIES:
+            position.replay(game.random_action(position.state, rng))
+            seen.append((position.returns, position.observation(0).tobytes()))
+        return seen
+
+    first = course(Position(game, 1))
+    return all(course(each) == first for each in [Position(game, 1), Position(game, 1)])
 
 
 def _route(history: list[int]) -> str:

@@ -12,7 +12,7 @@ from arena.agents.agent import DEFAULT_TIMEOUT
 from arena.agents.external.crashes import Crashes
 from arena.agents.registry import agent_spec, find_entrant, find_entrants, fitting
 from arena.games.blame import explained
-from arena.games.conformance import survey
+from arena.games.conformance import follows_seed, survey
 from arena.games.game import Game
 from arena.games.registry import GameSource, find_game
 from arena.games.specs import Spec
@@ -70,6 +70,11 @@ def _check_game(source: GameSource, report: Check) -> None:
     )
     if game.compiled:
         report.passed.append("it compiles, and plays as it does in plain Python")
+    if game.private_luck and not follows_seed(game):
+        report.warnings.append(
+            "one seed gave different games, so its tournaments will not repeat or replay; "
+            "draw all luck from the seed, and carry nothing over from one game to the next"
+        )
     if found.truncated:
         report.warnings.append(
             f"{found.truncated} of them reached max_plies ({game.max_plies:,}); "

@@ -15,6 +15,7 @@ from pettingzoo.utils import BaseParallelWrapper, conversions
 
 import arena
 from arena.games.adapters import libraries, traits, trials
+from arena.games.conformance import follows_seed
 from harness import after, stored
 
 TOYS = Path(toys.__file__)
@@ -272,3 +273,18 @@ def test_what_a_file_draws_as_it_loads_is_the_same_in_every_worker():
     arena.tournament("drawn.py:make", ["random"], games=8, out="r.db", workers=2)
     bonuses = [record.returns[0] / len(record.moves) for record in stored("r.db")]
     assert bonuses == pytest.approx([random.Random(0).random()] * 8)
+
+
+def test_check_notices_what_is_carried_over_a_reset():
+    class Tiring(toys.Corridor):
+        games = 0
+
+        def reset(self):
+            self.games += 1
+            return super().reset()
+
+        def step(self, action):
+            seen, _, *rest = super().step(action)
+            return seen, 1 / self.games, *rest
+
+    assert follows_seed(adapted(toys.Dice)) and not follows_seed(adapted(Tiring))
