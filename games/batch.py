@@ -305,7 +305,7 @@ def _observe(
     size: int,
 ) -> None:
     for i in range(first, end):
-        game.observe(states[slots[i]], seats[i], flat[i * size : (i + 1) * size])
+        game.observe(states[slots[i]], seats[i], np.asarray(flat[i * size : (i + 1) * size]))
 
 
 @Kernel

@@ -1,6 +1,5 @@
 """Plays a game at random and says how it breaks the contract, if it does."""
 
-import copy
 import re
 import time
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from arena.games.batch import UNDECLARED_CHANCE, Batch
+from arena.games.batch import UNDECLARED_CHANCE
 from arena.games.belief import Belief
 from arena.games.contract import checked_symmetries, verify_returns
 from arena.games.errors import RulesError
@@ -50,8 +49,6 @@ def survey(game: Game[Any]) -> Survey:
         lengths.append(len(position.history))
         truncated += game.player(position.state) != OVER
     _verify_concealment(game)
-    if game.compiled:
-        _compare_with_interpreter(game, min(len(lengths), 50))
     return Survey(len(lengths), float(np.mean(lengths)), truncated)
 
 
@@ -208,32 +205,3 @@ def _fields(state: object) -> str:
     fields = getattr(state, "__dict__", {})
     plain = {name: value for name, value in fields.items() if isinstance(value, _PLAIN)}
     return _ADDRESS.sub("", repr(plain))
-
-
-def _compare_with_interpreter(game: Game[Any], games: int) -> None:
-    """Machine integers overflow, and a field keeps its first type; Python's do neither."""
-    plain = copy.copy(game)
-    plain.compiled = False
-    slots, rngs = np.arange(games), streams(np.arange(games * game.seats))
-    fast, slow = batches = Batch(game, games), Batch(plain, games)
-    for batch in batches:
-        batch.reset(slots, slots)
-    while True:
-        for what in ("seat", "plies", "returns"):
-            _agree(what, getattr(fast.log, what), getattr(slow.log, what))
-        if not len(slots := fast.waiting()):
-            return
-        seats = fast.log.seat[slots]
-        _agree("legal actions", fast.masks(slots), slow.masks(slots))
-        _agree("observation", fast.observations(slots, seats), slow.observations(slots, seats))
-        actions = fast.random_actions(slots, rngs)
-        for batch in batches:
-            batch.step(slots, actions)
-
-
-def _agree(what: str, fast: Any, slow: Any) -> None:
-    _require(
-        np.allclose(fast, slow),
-        f"compiled, the game differs from plain Python in its {what}. A field keeps the type that "
-        "it starts with (write 0.0 for a float), and integers wrap at 64 bits",
-    )

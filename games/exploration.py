@@ -47,7 +47,7 @@ class _Queue(NamedTuple):
 
 def room(game: Game[Any], megabytes: int) -> int:
     """For moves, even if each leads to a new position."""
-    state = Layout(game).size if game.compiled else _OBJECT_BYTES
+    state = Layout.of(game).size if game.compiled else _OBJECT_BYTES
     return (megabytes << 20) // (state + KEY_BYTES + 64 + 16 * game.seats)
 
 

@@ -21,7 +21,7 @@ UNSEEN = -1
 """What `perceive` gives for a move of which a seat learns nothing."""
 
 Buffer: TypeAlias = Any
-"""Indexable numbers: an array when compiled, a list or memoryview when interpreted."""
+"""Indexable numbers: an array when compiled and for `observe`, or else a list or memoryview."""
 
 State = TypeVar("State")
 GameClass = TypeVar("GameClass", bound="type[Game[Any]]")
@@ -110,10 +110,8 @@ class Game(Generic[State]):
     version: int = 1
     """Raised whenever a change to the rules makes old results incomparable."""
     compiled: bool = False
-
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        cls.compiled = False  # A subclass may leave Numba's subset, so it must ask anew.
+    list_capacity: int = 0
+    """The most items that a list in a compiled state can hold, if trial games understate it."""
 
     # Rules
 
@@ -184,7 +182,7 @@ class Game(Generic[State]):
         if self.observation_size == 0 and not self.secret:
             return self.key(state) & (1 << 62) - 1
         seen, key = self.observation_buffer(), stir(1, seat)
-        self.observe(state, seat, seen)
+        self.observe(state, seat, np.asarray(seen))
         for i in range(self.observation_size):
             if seen[i]:
                 key = stir_number(key, i, seen[i], self.legacy_views)
@@ -279,9 +277,8 @@ class Game(Generic[State]):
             return digest(pickle.dumps(state))
         from arena.games.jit.layout import Layout  # It imports this module.
 
-        if Layout not in self.memo:
-            self.memo[Layout] = Layout(self)
-        return hash_words(self.memo[Layout].pack(state).tolist())
+        layout = Layout.of(self)
+        return hash_words(layout.pack(state)[layout.keyed].tolist())
 
     def move_buffer(self) -> Buffer:
         return [0] * self.actions
@@ -419,10 +416,6 @@ def _with_legacy_views(build: Callable[[], Game[Any]]) -> Game[Any]:
 
 
 def compiled(cls: GameClass) -> GameClass:
-    """Compile a game's rules, and every search over them, with Numba.
-
-    The state's attributes must be numbers or fixed-size lists or arrays of numbers. The game's
-    own attributes become constants. Helper functions need no decorator.
-    """
+    """Compile the rules of a game and of its subclasses, and every search over them."""
     cls.compiled = True
     return cls

@@ -32,7 +32,9 @@ from arena.games.cards.poker import KuhnPoker, LeducPoker
 from arena.games.chess.rules import Chess
 from arena.games.contract import verify_declarations
 from arena.games.errors import InputError, unknown
+from arena.games.first_use import verify_once
 from arena.games.game import Game
+from arena.games.jit.reach import is_users
 from arena.games.puzzles.deep_sea_treasure import DeepSeaTreasure
 from arena.games.puzzles.gridworld import Gridworld, map_file, rows
 from arena.games.puzzles.waypoint_race import WaypointRace
@@ -85,7 +87,15 @@ class GameSource:
     """The same for all spellings of one game with one choice of options."""
     origin: str
     """The library version or content hash that the rules come from, if they are not ours."""
-    build: Callable[[], Game[Any]]
+    unverified: Callable[[], Game[Any]]
+    """Builds the game without what is checked on its first use."""
+
+    def build(self) -> Game[Any]:
+        game = self.unverified()
+        game.memo["rebuild"] = self.build
+        if is_users(type(game)):
+            verify_once(game, (self.identity, self.origin))
+        return game
 
     def rules(self, game: Game[Any]) -> str:
         """Changes whenever results with the game's older rules should not be mixed in."""
@@ -129,13 +139,7 @@ def find_game(text: str) -> GameSource:
         openspiel.try_out(name, options)
         origin = "open_spiel " + importlib.metadata.version("open_spiel")
         build = functools.partial(openspiel.load, name, options)
-    return GameSource(str(spec), identity, origin, functools.partial(_built, build))
-
-
-def _built(build: Callable[[], Game[Any]]) -> Game[Any]:
-    game = build()
-    game.memo["rebuild"] = functools.partial(_built, build)
-    return game
+    return GameSource(str(spec), identity, origin, build)
 
 
 def load_game(spec: str) -> Game[Any]:

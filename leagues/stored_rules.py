@@ -34,7 +34,7 @@ def as_played(source: GameSource, game: Game[Any], old: Settings) -> tuple[GameS
     if not is_same or list(game.team_of) == old.teams:
         return source, game
     build = functools.partial(_with_teams, source.build, tuple(old.teams), old.unlike_roles)
-    return replace(source, build=build), build()
+    return replace(source, unverified=build), build()
 
 
 def _with_teams(

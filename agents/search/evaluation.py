@@ -78,7 +78,7 @@ def evaluate(
 
 def _read(game: Game[Any], state: Any, seat: int, evaluation: Evaluation) -> int:
     seen, active, amounts = game.observation_buffer(), evaluation.active, evaluation.amounts
-    game.observe(state, seat, seen)
+    game.observe(state, seat, np.asarray(seen))
     first, count = len(evaluation.weights) // 2 * (game.player(state) != seat), _FIRST_NUMBER
     middle = (game.return_range[0] + game.return_range[1]) / 2
     usual = middle if evaluation.is_squashed else game.returns(state, seat)

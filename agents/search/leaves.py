@@ -59,7 +59,7 @@ def ask(game: Game[Any], state: Any, leaves: Leaves, search: int) -> int:
         leaves.serials[NEXT] += 1
     start = (serial - leaves.serials[FIRST]) * leaves.question_size
     seat, seats_start = game.player(state), start + leaves.question_size - game.seats
-    game.observe(state, seat, leaves.questions[start:seats_start])
+    game.observe(state, seat, np.asarray(leaves.questions[start:seats_start]))
     leaves.questions[seats_start + seat] = 1.0
     return serial
 

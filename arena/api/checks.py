@@ -13,7 +13,9 @@ from arena.agents.external.crashes import Crashes
 from arena.agents.registry import agent_spec, find_entrant, find_entrants, fitting
 from arena.games.blame import explained
 from arena.games.conformance import follows_seed, survey
+from arena.games.first_use import verify
 from arena.games.game import Game
+from arena.games.jit.source import RefusalError
 from arena.games.registry import GameSource, find_game
 from arena.games.specs import Spec
 from arena.games.tracebacks import trace
@@ -25,6 +27,7 @@ from arena.leagues.request import Request
 from arena.leagues.schedule import Field, Schedule
 
 _GAMES, _SECONDS = 20, 5.0
+_COMPARING_SECONDS = 3.0
 
 
 @dataclass
@@ -43,11 +46,11 @@ def check(game: str, agent: str | None = None, *, timeout: float = DEFAULT_TIMEO
     Request.checked(timeout=timeout)
     source, report = find_game(game), Check()
     if agent:
-        find_entrant(agent, source, source.build())  # One that does not load is bad input.
+        find_entrant(agent, source, source.unverified())  # One that does not load is bad input.
     with _noting(report, source):
         if not agent or Spec.parse(game).file:
             _check_game(source, report)
-        if agent:
+        if agent and report.ok:
             _check_agent(source, agent, timeout, report)
     return report
 
@@ -63,8 +66,18 @@ def _noting(report: Check, source: GameSource) -> Iterator[None]:
 
 
 def _check_game(source: GameSource, report: Check) -> None:
-    game = source.build()
-    found = survey(game)
+    game = source.unverified()
+    with _noting(report, source):
+        found = survey(game)
+    try:
+        verify(game, _COMPARING_SECONDS)
+    except Exception as error:
+        if report.ok or isinstance(
+            error, RefusalError
+        ):  # Any other is the one that was just noted.
+            raise
+    if not report.ok:
+        return
     report.passed.append(
         f"{found.games} random games of {found.mean_plies:.0f} plies on average keep the contract"
     )

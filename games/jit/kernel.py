@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.games.game import Game
-from arena.games.jit.layout import WORD, Layout
+from arena.games.jit.kinds import WORD
+from arena.games.jit.layout import Layout
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -23,7 +24,7 @@ class States:
     """Numbered slots for states: packed words for a compiled game, otherwise a list."""
 
     def __init__(self, game: Game[Any], count: int) -> None:
-        self._layout = Layout(game) if game.compiled else None
+        self._layout = Layout.of(game) if game.compiled else None
         self._game = game
         self.slots: Any = [None] * count
         if self._layout:
@@ -72,12 +73,19 @@ class Kernel(Generic[Arguments, Result]):
     ) -> Result:
         if not game.compiled:
             return self.function(game, states.slots, *_views(args))
+        return self._specialised(game)(states.slots, *args)  # type: ignore[no-any-return]
+
+    def compile(self, game: Game[Any], *args: Arguments.args, **_: Arguments.kwargs) -> None:
+        """For arguments like these, without running it."""
+        self._specialised(game).compile(np.zeros((1, 1), np.int64), *args)
+
+    def _specialised(self, game: Game[Any]) -> Any:
         if self not in game.memo:
             from arena.games.jit.backend import cpu  # Numba takes a third of a second to import.
 
             assert isinstance(self.function, FunctionType)
-            game.memo[self] = cpu.specialise(self.function, game, self._tag)
-        return game.memo[self](states.slots, *args)  # type: ignore[no-any-return]
+            game.memo[self] = cpu.Specialised(self.function, game, self._tag)
+        return game.memo[self]
 
     def on_gpu(self, game: Game[Any], words: Any, *args: Any) -> Callable[..., None]:
         """For a kernel that takes the start and end of a range next: a launcher over tensors."""

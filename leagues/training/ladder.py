@@ -80,7 +80,7 @@ class Ladder:
     ) -> None:
         """The entrant named `zero` is held at 0 Elo."""
         self._path, self._game, self._zero, self._site = path, game, zero, CLUSTER.get() or Here()
-        self._source = source if self._site.is_foreign else replace(source, build=lambda: game)
+        self._source = source if self._site.is_foreign else replace(source, unverified=lambda: game)
         self._workers: Workers | None = None
         request = Request(games=run.rating_games, seed=run.seed, format=LEAGUE_FORMAT)
         self._settings = new_settings(source, game, request, None, [zero])

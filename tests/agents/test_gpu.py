@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
+from numba.core.errors import NumbaError
 
 import arena
 from arena.agents.checkpoints import read_settings
@@ -32,6 +33,7 @@ from arena.games.rng import streams
 from arena.games.servants import CLUSTER, Here
 from arena.leagues.store import Store
 from harness import load_game
+from trials import trial_game
 
 STEPPED = "tic_tac_toe", "leduc_poker", "arcade/breakout", "spread:continuous=true,frames=2"
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
@@ -152,6 +154,44 @@ def test_a_batch_compiles_for_a_gpu(assemble, spec):
     batch.step(slots, slots)
     batch.observations(slots, slots, np.uint8 if batch.game.pixels else np.float32)
     assert len(found) == 3 and all(".entry" in assembly for assembly in found)
+
+
+def assembled_step(assemble, game):
+    class Assembling(Batch):
+        def _for_each(self, kernel, *arguments):
+            found.append(assemble(kernel, self.game, self.states, self.log, *arguments))
+
+    found, slots = [], np.arange(2)
+    Assembling(game, 2).step(slots, slots)
+    return found[0]
+
+
+def test_a_users_game_compiles_for_a_gpu(assemble):
+    top = "WAYS = {0: (1, 2), 1: (3, 4), 2: (5, 6)}"
+    body = """
+        s.pile.append(WAYS[a][1])
+        s.last = s.pile.pop(0) if any(card > 4 for card in s.pile) else None
+        s.rows[a % 2] = [a, s.n]
+        """
+    game = arena.load_game(trial_game(top, "pile=[], last=None, rows=[[0, 0], [0, 0]]", body))
+    assert ".entry" in assembled_step(assemble, game)
+
+
+def test_a_game_that_allocates_is_refused_for_a_gpu_with_its_line(assemble):
+    from arena.games.jit.backend.cuda import refusal
+
+    game = arena.load_game(trial_game("", "x=0", "spare = [a] * s.n\ns.x += len(spare)"))
+    with pytest.raises(NumbaError) as caught:
+        assembled_step(assemble, game)
+    assert "spare = [a] * s.n" in str(refusal(caught.value, game))
+
+
+def test_a_kernel_is_kept_for_a_game_that_is_built_again():
+    pytest.importorskip("numba_cuda")
+    from arena.games.jit.backend.cuda import _kernel
+
+    kernels = [_kernel(puct.advance.function, arena.load_game(f"hex:size={n}")) for n in (5, 5, 6)]
+    assert kernels[0] is kernels[1] is not kernels[2]
 
 
 @pytest.fixture

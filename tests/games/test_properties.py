@@ -11,6 +11,7 @@ import pytest
 import arena
 from arena.agents.registry import AGENTS, LEARNERS
 from arena.games import conformance, specs
+from arena.games.comparison import difference
 from arena.games.lines import read_line
 from arena.games.registry import GAMES
 from arena.games.specs import Spec
@@ -120,6 +121,11 @@ def drawn_options(kind, rng):
         elif typing.get_origin(base) is typing.Literal:
             options[parameter.name] = rng.choice(typing.get_args(base))
     return options
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_compiled_rules_play_as_plain_python_does(name):
+    assert difference(load_game(name), 0.3) is None
 
 
 @pytest.mark.parametrize("name", GAMES)

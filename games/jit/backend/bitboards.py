@@ -95,9 +95,18 @@ def teach(target):
 
     @target.templates.infer_getattr
     class _IntegerAttributes(_BitsAttributes):
-        key = types.int64
+        key = types.Integer
+
+        def resolve_value(self, number):
+            """An IntEnum's members are compiled as their numbers."""
+            return types.unliteral(number)
+
+    target.extending.lower_getattr(types.Integer, "value")(lambda context, builder, _, value: value)
 
     @target.extending.lower_builtin("bits.bit_count", BitsType)
-    @target.extending.lower_builtin("bits.bit_count", types.int64)
     def _bit_count(context, builder, signature, args):
         return functools.reduce(builder.add, map(builder.ctpop, _words(builder, args[0])))
+
+    @target.extending.lower_builtin("bits.bit_count", types.Integer)
+    def _bit_count_of_word(context, builder, signature, args):
+        return builder.ctpop(context.cast(builder, args[0], signature.args[0], types.int64))

@@ -3,43 +3,60 @@
 import contextlib
 import gc
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from types import FunctionType
 from typing import Any
 
-import filelock
 import numba
 from llvmlite import ir
 from numba import extending, types
-from numba.core import cgutils, errors
+from numba.core import cgutils, errors, imputils
 from numba.core.typing import templates
 from numba.np import arrayobj
 
-from arena.games.errors import RulesError
 from arena.games.game import Game
+from arena.games.jit import cache
+from arena.games.jit.backend import diagnosis, parts, tracebacks
 from arena.games.jit.backend.cache import Cache
-from arena.games.jit.backend.compiler import Compiler, digest, explain
-from arena.games.jit.backend.parts import Pipeline
+from arena.games.jit.backend.compiler import Compiler, line_of, refusal, users_functions
 from arena.games.jit.backend.target import MACHINE_WORD, Target
 from arena.games.jit.bits import nth_in_word
-from arena.games.jit.reach import Reach
+from arena.games.jit.layout import OWN_SOURCE
+from arena.games.jit.reach import Reach, is_users
 
-_OWN_SOURCE = digest(*(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
 _LOADED: dict[str, Callable[..., Any]] = {}
 """So that a game that is built again need not load its code again."""
 
 
-def specialise(function: FunctionType, game: Game[Any], tag: object) -> Callable[..., Any]:
-    """`function` compiled for `game`, taking packed states and then its other arguments."""
-    dispatcher = _dispatcher(function, Reach(game, (function,)), _compiler.rules_type(game), tag)
+class Specialised:
+    """A function compiled for a game, taking packed states and then its other arguments."""
 
-    def call(*args: Any) -> Any:
+    def __init__(self, function: FunctionType, game: Game[Any], tag: object) -> None:
+        self._game, rules = game, _compiler.rules_type(game)
+        self._dispatcher: Any = _dispatcher(function, Reach(game, (function,)), rules, tag)
+
+    def __call__(self, *args: Any) -> Any:
         try:
-            return dispatcher(*args)
-        except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
-            raise RulesError(explain(error, game)) from error
+            return self._dispatcher(*args)
+        except Exception as error:
+            self._explain(error)
+            raise
 
-    return call
+    def compile(self, *args: Any) -> None:
+        try:
+            self._dispatcher._compile_for_args(args)
+        except Exception as error:
+            self._explain(error)
+            raise
+
+    def _explain(self, error: Exception) -> None:
+        if not is_users(type(self._game)):
+            return
+        if isinstance(error, errors.NumbaError):
+            raise refusal(error, self._game) from error
+        known = {tracebacks.short(name): f for name, f in users_functions(self._game).items()}
+        passed = [(known[name], at) for name, at in tracebacks.trail() if name in known]
+        if places := [(function, line_of(function, at)) for function, at in passed]:
+            error.__traceback__ = tracebacks.traceback(places)
 
 
 def compile_routine(function: FunctionType) -> Callable[..., Any]:
@@ -49,28 +66,24 @@ def compile_routine(function: FunctionType) -> Callable[..., Any]:
 def _dispatcher(
     function: FunctionType, reach: Reach, rules: Any, tag: object = None
 ) -> Callable[..., Any]:
-    version = digest(_OWN_SOURCE, str(rules), reach.digest, tag, numba.config.BOUNDSCHECK)
+    version = cache.digest(OWN_SOURCE, str(rules), reach.digest, tag, numba.config.BOUNDSCHECK)
     if version in _LOADED:
         return _LOADED[version]
     _compiler.declare(reach)
     scope = {"__name__": __name__, "function": function, "enter": _compiler.entrance(rules)}
     entry = FunctionType(_entry.__code__, scope)
-    # A cache file of its own: Numba's index is not safe when two processes add different entries.
-    entry.__qualname__ = f"{function.__name__}_{version}"
+    entry.__qualname__ = name = f"{function.__name__}_{version}"
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, _nrt=False)(entry)
-    with contextlib.suppress(RuntimeError):  # No folder can be written.
-        dispatcher._cache = Cache(entry)
-        stem = Path(dispatcher.stats.cache_path, entry.__qualname__)
-        dispatcher.compile = _alone(stem.with_suffix(".lock"))(dispatcher.compile)
+    dispatcher._cache = Cache(name)
+    dispatcher.compile = _alone(name)(dispatcher.compile)
     return _LOADED.setdefault(version, dispatcher)
 
 
 @contextlib.contextmanager
-def _alone(lock: Path) -> Iterator[None]:
+def _alone(name: str) -> Iterator[None]:
     """Other processes wait and then load the result. Collecting garbage would add a tenth."""
     with contextlib.ExitStack() as stack:
-        with contextlib.suppress(OSError, NotImplementedError):  # Then each compiles for itself.
-            stack.enter_context(filelock.FileLock(lock))
+        stack.enter_context(cache.alone(name))
         if gc.isenabled():
             gc.disable()
             stack.callback(gc.enable)
@@ -83,14 +96,17 @@ def _entry(*args):
 
 def _options(function: Callable[..., Any]) -> dict[str, Any]:
     """Our code neither allocates nor checks bounds. Users' code may, and is checked."""
-    ours = function.__module__.startswith("arena.")
-    return {
+    ours = not is_users(function) and not function.__module__.startswith(__package__)
+    options = {
         "_nrt": not ours,
         "boundscheck": not ours or None,
         "error_model": "numpy" if ours else "python",
         "forceinline": not hasattr(function, "is_outlined"),
         "no_cfunc_wrapper": True,
-    } | ({"pipeline_class": Pipeline} if ours else {})
+    }
+    if diagnosis.digest_of(function.__code__.co_filename):
+        return options | {"pipeline_class": tracebacks.Pipeline}
+    return options | {"pipeline_class": parts.Pipeline if ours else diagnosis.Pipeline}
 
 
 @extending.intrinsic
@@ -113,7 +129,14 @@ def _nth_in_word(bits, skip):
     return (lambda bits, skip: _deposit(bits, skip)) if "+bmi2" in features else nth_in_word
 
 
-_compiler = Compiler(
-    Target(extending, templates, arrayobj, extending.models, extending.register_model), _options
+_TARGET = Target(
+    "cpu",
+    extending,
+    templates,
+    arrayobj,
+    imputils,
+    extending.models,
+    extending.register_model,
 )
-_compiler.declared.add(nth_in_word)
+_compiler = Compiler(_TARGET, _options)
+_compiler.known.add(nth_in_word)

@@ -12,13 +12,15 @@ from numba.core import errors
 
 from arena.games.errors import RulesError
 from arena.games.game import Game
-from arena.games.jit.backend.compiler import Compiler, explain
+from arena.games.jit.backend.compiler import Compiler, problems_in
 from arena.games.jit.backend.target import Target
 from arena.games.jit.layout import Layout
 from arena.games.jit.reach import Reach
+from arena.games.jit.source import RefusalError
 
 SIMULATED = bool(numba.config.ENABLE_CUDASIM)
 _THREADS_A_BLOCK = 32
+_KERNELS: dict[tuple[FunctionType, str], Any] = {}
 
 
 def launcher(function: FunctionType, game: Game[Any], words: Any, args: Any) -> Callable[..., None]:
@@ -26,7 +28,7 @@ def launcher(function: FunctionType, game: Game[Any], words: Any, args: Any) -> 
 
     That runs `function(game, states, i, i + 1, *args, *more)` for each i below `count`.
     """
-    kernel = cuda.jit((_interpreted if SIMULATED else entry)(function, game))
+    kernel = _kernel(function, game)
     states, bound = _seen_by_numba((words, args))
 
     def launch(stream: int, count: int, *more: Any) -> None:
@@ -36,10 +38,27 @@ def launcher(function: FunctionType, game: Game[Any], words: Any, args: Any) -> 
         blocks = -(-count // _THREADS_A_BLOCK)
         try:
             kernel[blocks, _THREADS_A_BLOCK, queue](states, count, bound + _seen_by_numba(more))
-        except errors.NumbaError as error:
-            raise RulesError(f"for a GPU, {explain(error, game)}; try --device cpu") from error
+        except (errors.NumbaError, NotImplementedError) as error:
+            raise refusal(error, game) from error
 
     return launch
+
+
+def refusal(error: Exception, game: Game[Any]) -> RulesError:
+    """The game has compiled for the CPU, so it uses something that a GPU lacks."""
+    heading = (
+        f"{type(game).__name__} cannot be compiled for a GPU, where the rules cannot make new "
+        "lists, sets, dicts or arrays; work in place, or choose the device cpu"
+    )
+    return RefusalError.of(heading, problems_in(error, game))
+
+
+def _kernel(function: FunctionType, game: Game[Any]) -> Any:
+    """Compiled once for all searchers and batches, also where the game is built again."""
+    key = function, Layout.of(game).digest
+    if key not in _KERNELS:
+        _KERNELS[key] = cuda.jit((_interpreted if SIMULATED else entry)(function, game))
+    return _KERNELS[key]
 
 
 def entry(function: FunctionType, game: Game[Any]) -> Callable[..., None]:
@@ -57,7 +76,7 @@ def entry(function: FunctionType, game: Game[Any]) -> Callable[..., None]:
 
 def _interpreted(function: FunctionType, game: Game[Any]) -> Callable[..., None]:
     """The simulator compiles nothing, so the states that a thread uses are made Python objects."""
-    layout = Layout(game)
+    layout = Layout.of(game)
 
     def run(words, count, args):
         class Unpacked(dict[int, Any]):
@@ -83,9 +102,18 @@ def _seen_by_numba(value: Any) -> Any:
 @functools.cache
 def _compiler() -> Compiler:
     from numba.cuda import extending
+    from numba.cuda.core import imputils
     from numba.cuda.datamodel import models
     from numba.cuda.np import arrayobj
     from numba.cuda.typing import templates
 
-    target = Target(extending, templates, arrayobj, models, extending.register_model)
+    target = Target(
+        "cuda",
+        extending,
+        templates,
+        arrayobj,
+        imputils,
+        models,
+        extending.register_model,
+    )
     return Compiler(target, lambda function: {"forceinline": True})

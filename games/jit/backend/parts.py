@@ -5,7 +5,9 @@ Numba would optimise each of them three times over, and then turn it into machin
 
 from types import SimpleNamespace
 
-from numba.core import codegen, compiler
+from numba.core import codegen
+
+from arena.games.jit.backend import diagnosis
 
 _NO_ENGINE = SimpleNamespace(set_env=lambda name, environment: None)
 
@@ -33,7 +35,7 @@ class _Part(codegen.JITCodeLibrary):
         self._finalized = True
 
 
-class Pipeline(compiler.Compiler):
+class Pipeline(diagnosis.Pipeline):
     def compile_extra(self, function):
         self.state.library = _Part(self.state.targetctx.codegen(), function.__module__)
         return super().compile_extra(function)

@@ -10,12 +10,16 @@ from numba.core import cgutils
 
 from arena.games.game import Game
 from arena.games.jit.backend.bitboards import BitsType
-from arena.games.jit.backend.states import StateType
+from arena.games.jit.backend.datatypes import RecordType
+from arena.games.jit.backend.memory import Memory
+from arena.games.jit.backend.problems import problem
 from arena.games.jit.backend.target import MACHINE_WORD, new_array
 from arena.games.jit.bits import Bits
-from arena.games.jit.layout import WORD, Layout
+from arena.games.jit.kinds import WORD
+from arena.games.jit.layout import Layout
+from arena.games.jit.reach import is_users
 
-GAMES: dict[str, tuple[Game[Any], Layout]] = {}
+GAMES: dict[str, Game[Any]] = {}
 """By the digest of their rules."""
 
 
@@ -25,27 +29,33 @@ class RulesType(types.Dummy):
         super().__init__(f"Game_{digest}")
 
 
-class _MethodType(types.BoundFunction):
-    def get_impl_key(self, signature):
-        return self.typing_key.get_impl_key(signature)
+def inherited(cls, name):
+    """The name under which a game has the method that `super()` finds from within `cls`."""
+    return f"super_{cls}__{name}"
 
 
 def _constant(rules, name):
-    value = getattr(GAMES[rules.digest][0], name, None)
-    return np.array(value) if isinstance(value, list) else value
+    owner = game = GAMES[rules.digest]
+    for cls in type(game).__mro__:
+        if name.startswith(prefix := inherited(cls.__name__, "")):
+            owner, name = super(cls, game), name.removeprefix(prefix)
+    if not hasattr(owner, name):
+        raise problem(f"the game has no attribute `{name}`; set it in `__init__`")
+    value = getattr(owner, name)
+    return np.array(value) if isinstance(value, list) and not is_users(type(game)) else value
 
 
-def _type_of(context, rules, value):
-    if isinstance(value, Bits):
-        return BitsType(GAMES[rules.digest][1].bit_words)
-    if type(value) is tuple:
-        return types.BaseTuple.from_types([_type_of(context, rules, item) for item in value])
-    return context.resolve_value_type(value)
-
-
-def teach(target):
+def teach(target, attributes):
     target.register_model(RulesType)(target.models.OpaqueModel)
-    target.register_model(_MethodType)(target.models.OpaqueModel)  # For `self.f(a if c else b)`.
+
+    def type_of(typing, rules, value):
+        bit_words = Layout.of(GAMES[rules.digest]).bit_words
+        if not is_users(type(GAMES[rules.digest])):  # Ours are arrays and tuples as they stand.
+            if type(value) is tuple:
+                return types.BaseTuple.from_types([type_of(typing, rules, item) for item in value])
+            if not isinstance(value, Bits):
+                return typing.resolve_value_type(value)
+        return attributes.constant_type(typing, value, bit_words)
 
     @target.templates.infer_getattr
     class _RulesAttributes(target.templates.AttributeTemplate):
@@ -60,7 +70,7 @@ def teach(target):
             return types.int64(*args)
 
         def resolve_key(self, rules):
-            is_own = GAMES[rules.digest][0].defines("key")
+            is_own = GAMES[rules.digest].defines("key")
             return self.generic_resolve(rules, "key") if is_own else self._supplied_key(rules)
 
         @target.templates.bound_function("rules.move_buffer")
@@ -72,21 +82,17 @@ def teach(target):
             return types.float32[::1]()
 
         def generic_resolve(self, rules, name):
+            if not target.owns(self.context):
+                return None
             value = _constant(rules, name)
-            if not inspect.ismethod(value):
-                return None if value is None else _type_of(self.context, rules, value)
-            callee = self.context.resolve_value_type(value.__func__)
-
-            class Method(target.templates.AbstractTemplate):
-                key = callee
-
-                def generic(self, args, kws):
-                    return callee.get_call_type(self.context, (rules, *args), kws).as_method()
-
-            return _MethodType(Method, rules)
+            if inspect.ismethod(value) and value.__self__ is GAMES[rules.digest]:
+                return attributes.type_of(self.context, rules, value.__func__)
+            return type_of(self.context, rules, value)
 
     @target.extending.lower_getattr_generic(RulesType)
     def _get_constant(context, builder, rules, _, name):
+        memory, game = Memory(target, context, builder), GAMES[rules.digest]
+
         def lower(kind, value):
             if isinstance(kind, BitsType):
                 return kind.machine(int(value))
@@ -95,9 +101,11 @@ def teach(target):
             return context.get_constant_generic(builder, kind, value)
 
         value = _constant(rules, name)
-        return lower(_type_of(context.typing_context, rules, value), value)
+        if is_users(type(game)):
+            return attributes.lower_constant(memory, value, Layout.of(game).bit_words)
+        return lower(type_of(context.typing_context, rules, value), value)
 
-    @target.extending.lower_builtin("rules.copy", RulesType, StateType)
+    @target.extending.lower_builtin("rules.copy", RulesType, RecordType)
     def _copy(context, builder, signature, args):
         """A copy on the caller's stack, where LLVM can keep its fields in registers."""
         size = signature.return_type.size
@@ -105,12 +113,18 @@ def teach(target):
         cgutils.raw_memcpy(builder, twin, args[1], MACHINE_WORD(size), 1, align=WORD)
         return builder.bitcast(twin, args[1].type)
 
-    @target.extending.lower_builtin("rules.key", RulesType, StateType)
+    @target.extending.lower_builtin("rules.key", RulesType, RecordType)
     def _key(context, builder, signature, args):
         words = builder.bitcast(args[1], MACHINE_WORD.as_pointer())
         key = cgutils.alloca_once_value(builder, MACHINE_WORD(1))
-        with cgutils.for_range(builder, MACHINE_WORD(signature.args[1].size // WORD)) as loop:
-            mixed = builder.xor(builder.load(key), builder.load(builder.gep(words, [loop.index])))
+        keyed = Layout.of(GAMES[signature.args[0].digest]).keyed.tolist()
+        with cgutils.for_range(builder, MACHINE_WORD(len(keyed))) as loop:
+            index = loop.index
+            if len(keyed) < signature.args[1].size // WORD:
+                table = ir.ArrayType(MACHINE_WORD, len(keyed))(keyed)
+                table = cgutils.global_constant(builder, ".keyed", table)
+                index = builder.load(builder.gep(table, [MACHINE_WORD(0), index]))
+            mixed = builder.xor(builder.load(key), builder.load(builder.gep(words, [index])))
             for _ in range(2):
                 mixed = builder.mul(mixed, MACHINE_WORD(0x2545F4914F6CDD1D))
                 mixed = builder.xor(mixed, builder.lshr(mixed, MACHINE_WORD(32)))

@@ -2,37 +2,45 @@
 
 import operator
 
-import numba
-import numpy as np
 from numba import types
-from numba.core import cgutils, errors
+from numba.core import cgutils
 
-from arena.games.jit.backend.bitboards import BitsType
+from arena.games.jit.backend.containers import CONSTANT
+from arena.games.jit.backend.datatypes import RecordType, type_of
+from arena.games.jit.backend.memory import Memory, verify_fit
+from arena.games.jit.backend.problems import problem
 from arena.games.jit.backend.target import MACHINE_WORD
-from arena.games.jit.layout import WORD, Layout
+from arena.games.jit.kinds import WORD, Unfit
 
 
-class StateType(types.Record):
-    """A record whose fields may be bitboards, which NumPy has no name for."""
-
-    @property
-    def dtype(self):
-        return np.dtype((np.void, self.size))
-
-    def typeof(self, key):
-        if key not in self.fields:
-            raise errors.TypingError(f"the state has no field {key}; `start` must create it")
-        return super().typeof(key)
+def field(record, name):
+    """Its kind and offset."""
+    if name not in record.kind.names:
+        raise problem(f"the state has no field `{name}`; give it a first value in `start`")
+    kind, offset = record.kind.place(name)
+    if isinstance(kind, Unfit):
+        raise problem("")
+    return kind, offset
 
 
-def state_type(layout: Layout) -> StateType:
-    fields = []
-    for name, offset, dtype, shape in layout.fields:
-        kind = BitsType(layout.bit_words) if dtype is None else numba.from_dtype(dtype)
-        fields.append(
-            (name, {"type": types.NestedArray(kind, shape) if shape else kind, "offset": offset})
-        )
-    return StateType(fields, layout.size, aligned=True)
+def setter(target, name):
+    """Numba's own assignment would first convert the value, and so lose a fraction unseen."""
+
+    @target.extending.intrinsic
+    def set_field(typing, record, given):
+        if not isinstance(record, RecordType) or not record.writable:
+            raise problem(CONSTANT)
+        kind, offset = field(record, name)
+        verify_fit(kind, given, f"`{name}`")
+
+        def build(context, builder, signature, args):
+            memory = Memory(target, context, builder)
+            memory.store(kind, memory.at(args[0], offset), given, args[1])
+            return context.get_dummy_value()
+
+        return types.none(record, given), build
+
+    return set_field
 
 
 class ForwardArray(types.Array):
@@ -63,15 +71,31 @@ def _unsigned_index(generic):
     return lower
 
 
-def teach(target):
-    @target.extending.lower_setattr_generic(StateType)
-    def _set_field(context, builder, signature, args, name):
-        state, value = signature.args
-        if isinstance(value, types.Float) and isinstance(state.typeof(name), types.Integer):
-            raise errors.TypingError(f"state.{name} would lose its fraction; start it as a float")
-        return target.arrayobj.record_setattr(context, builder, signature, args, name)
+def teach(target, attributes):
+    @target.templates.infer_getattr
+    class _RecordAttributes(target.templates.AttributeTemplate):
+        key = RecordType
 
-    target.register_model(StateType)(target.models.RecordModel)
+        def generic_resolve(self, record, name):
+            if not target.owns(self.context):
+                return None
+            if name not in record.kind.names and hasattr(record.kind.cls, name):
+                return attributes.type_of(self.context, record, getattr(record.kind.cls, name))
+            return type_of(field(record, name)[0], record.writable)
+
+    @target.extending.lower_getattr_generic(RecordType)
+    def _get_field(context, builder, record, value, name):
+        memory = Memory(target, context, builder)
+        if name not in record.kind.names:
+            return attributes.lower(memory, record, value, getattr(record.kind.cls, name))
+        kind, offset = field(record, name)
+        return memory.load(kind, memory.at(value, offset), record.writable)
+
+    @target.extending.lower_setattr_generic(RecordType)
+    def _set_field(context, builder, signature, args, name):
+        memory, (record, given) = Memory(target, context, builder), signature.args
+        kind, offset = field(record, name)
+        memory.store(kind, memory.at(args[0], offset), given, args[1])
 
     target.register_model(ForwardArray)(target.models.ArrayModel)
 
@@ -82,7 +106,7 @@ def teach(target):
         _unsigned_index(target.arrayobj.setitem_array)
     )
 
-    @target.extending.lower_builtin(operator.setitem, ForwardArray, types.Integer, StateType)
+    @target.extending.lower_builtin(operator.setitem, ForwardArray, types.Integer, RecordType)
     def _set_state(context, builder, signature, args):
         """Numba would move it as one value, and LLVM takes minutes over a large one."""
         array, index, state = signature.args
