@@ -94,7 +94,8 @@ class GameSource:
         game = self.unverified()
         game.memo["rebuild"] = self.build
         if is_users(type(game)):
-            verify_once(game, (self.identity, self.origin))
+            with self.blamed():
+                verify_once(game, (self.identity, self.origin))
         return game
 
     def rules(self, game: Game[Any]) -> str:

@@ -4,12 +4,35 @@ from pathlib import Path
 
 import pytest
 
-# Compiled code checks no bounds in normal use, so a slip would corrupt memory unseen.
-os.environ["NUMBA_BOUNDSCHECK"] = "1"
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Each core already runs tests.
 
 # A shell starts background jobs with Ctrl-C ignored, which the commands under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+RULES = "arcade batch board cards chess controls counting go gridworld keys properties teams"
+SEARCHES = "alphabeta guided ismcts mcts momcts variants"
+
+
+def pytest_addoption(parser):
+    text = (
+        "Run the rules' and searches' tests on the machine code that ships, without bounds checks."
+    )
+    parser.addoption("--as-shipped", action="store_true", help=text)
+
+
+def pytest_configure(config):
+    """Compiled code checks no bounds in normal use, so a slip would corrupt memory unseen."""
+    os.environ["NUMBA_BOUNDSCHECK"] = "1"
+    if config.getoption("--as-shipped"):
+        del os.environ["NUMBA_BOUNDSCHECK"]
+
+
+def pytest_ignore_collect(collection_path, config):
+    if config.getoption("--as-shipped") and collection_path.is_file():
+        return (
+            collection_path.stem.removeprefix("test_") not in f"{RULES} {SEARCHES} refusals".split()
+        )
+    return None
 
 
 @pytest.fixture(autouse=True)

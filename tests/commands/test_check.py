@@ -45,30 +45,28 @@ def test_sound_games_pass(name):
             "state.stones[9] = 0",
             "IndexError: list assignment index out of range (g.py, line 29)",
         ),
-        (NIM, FLIP, "print({1: 'a', 'b': open})", "leaves Numba's subset at g.py, line 29"),
+        (NIM, FLIP, "print({1: 'a', 'b': open})", "g.py, line 29: `open` is not compiled"),
         (PLAIN, "def apply", "def aply", "must define apply"),
         (PLAIN, "self.actions =", "self.moves =", "actions must be a whole number"),
         (PLAIN, "Nim(arena.Game)", "Nim", "subclass of arena.Game"),
-        (NIM, FLIP, "state.extra = 1", "no field extra"),
+        (NIM, FLIP, "state.extra = 1", "`state.extra` is created during play"),
         (
             NIM,
             FLIP,
             "state.turn = int((1 << 62) * (4 + state.turn) > 0)",
-            "differs from plain Python",
+            "plays differently when it is compiled:\ng.py, line 29",
         ),
-        (NIM, "turn=0", "turn=0, names=['a']", "state.names must be a number"),
+        (NIM, "turn=0", "turn=0, names={'a'}", "g.py, line 19: `state.names` is a set"),
     ],
     ids=lambda value: value[-30:],
 )
 def test_a_faulty_game_is_explained(source, old, new, problem):
     assert old in source
     Path("g.py").write_text(source.replace(old, new))
-    [found] = arena.check("g.py:Nim").problems
-    assert problem in found
+    assert problem in arena.check("g.py:Nim").problems[0]
 
 
-def test_compiled_users_code_is_bounds_checked(monkeypatch):
-    monkeypatch.delenv("NUMBA_BOUNDSCHECK")
+def test_an_error_on_first_use_is_the_games():
     Path("g.py").write_text(NIM.replace(FLIP, "state.stones[action + 4] = 0"))
     with pytest.raises(arena.InputError, match="Nim failed: IndexError"):
         arena.tournament("g.py:Nim", ["random"] * 2)

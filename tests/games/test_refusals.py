@@ -105,9 +105,10 @@ def play_twos(game):
     return batch.states[0]
 
 
-def test_an_error_that_trial_games_miss_has_a_traceback_through_the_users_file():
+@pytest.mark.parametrize("row", ["[0, 0]", "np.zeros(2)"])
+def test_an_error_that_trial_games_miss_has_a_traceback_through_the_users_file(row):
     top = "def last(row, i):\n    return row[i // 24 + 1]"
-    game = arena.load_game(trial_game(top, "x=0, row=[0, 0]", "s.x += a\nlast(s.row, s.x)"))
+    game = arena.load_game(trial_game(top, f"x=0, row={row}", "s.x += a\nlast(s.row, s.x)"))
     for _ in range(2):
         with pytest.raises(IndexError) as caught:
             play_twos(game)
