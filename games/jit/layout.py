@@ -19,14 +19,13 @@ from arena.games.jit.bits import Bits
 from arena.games.jit.inference import Room, flaw, kind_of, merged, settled
 from arena.games.jit.kinds import WORD, Array, Bitboard, Kind, List, Number, Record, Tuple, Unfit
 from arena.games.jit.reach import Reach, is_users
-from arena.games.jit.source import Problem, RefusalError, definition, lines
+from arena.games.jit.source import Problem, RefusalError, definition, lines, may_resize
 from arena.games.rng import streams
 
 OWN_SOURCE = cache.digest(*(p.read_bytes() for p in sorted(Path(__file__).parent.rglob("*.py"))))
 """Any change to the compiler outdates all that it has stored."""
 
 _TRIAL_GAMES, _TRIAL_PLIES = 50, 2000
-_RESIZING = {"append", "extend", "insert", "pop", "remove", "clear", "setdefault"}
 _GROWTH, _SPARE = 4, 2
 _LARGEST = 2**20
 """In bytes. Copies of a state lie on the stack."""
@@ -110,7 +109,7 @@ class Layout:
                 "`SimpleNamespace(board=..., turn=0)`, or use a dataclass"
             )
             raise RefusalError.of("the state cannot be compiled:", [_in_start(game, "", advice)])
-        spare = _SPARE * bool(_RESIZING & self.reach.names.keys())
+        spare = _SPARE * any(map(may_resize, filter(is_users, self.reach.functions)))
         strings = tuple(text for text in self.reach.strings if len(text) <= 20)
         kind = settled(seen, Room(strings, spare, _GROWTH, game.list_capacity))
         assert isinstance(kind, Record)

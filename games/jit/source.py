@@ -15,6 +15,7 @@ UNSEEDED = (
     "this draws a random number that no seed repeats; let `player` give `arena.CHANCE`, with the "
     "outcomes as its legal actions"
 )
+_RESIZING = "append", "extend", "insert", "pop", "remove", "clear"
 _TEXTS: WeakKeyDictionary[FunctionType, list[str]] = WeakKeyDictionary()
 
 
@@ -73,6 +74,19 @@ def definition(function: FunctionType) -> ast.FunctionDef | None:
 def _is_body_of(code: CodeType, body: ast.expr) -> bool:
     place = body.lineno, body.end_lineno, body.col_offset, body.end_col_offset
     return code.co_name == "<lambda>" and place in code.co_positions()
+
+
+def may_resize(function: FunctionType) -> bool:
+    """Whether it may change the length of a list that it has not made itself."""
+    nodes = list(ast.walk(definition(function) or ast.Pass()))
+    made, taken = set[str](), set[str]()
+    for node in nodes:
+        if isinstance(node, ast.Assign):
+            is_new = isinstance(node.value, ast.List | ast.ListComp)
+            (made if is_new else taken).update(map(ast.unparse, node.targets))
+    own = {name for name in made - taken if name.isidentifier()}
+    calls = (node for node in nodes if isinstance(node, ast.Attribute) and node.attr in _RESIZING)
+    return ast.Delete in map(type, nodes) or any(ast.unparse(c.value) not in own for c in calls)
 
 
 def statements(tree: ast.FunctionDef) -> list[ast.stmt]:

@@ -1,6 +1,7 @@
 """Compiles for an NVIDIA GPU, a thread for each slot; or runs in Numba's simulator of one."""
 
 import functools
+import warnings
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any
@@ -19,6 +20,8 @@ from arena.games.jit.reach import Reach
 from arena.games.jit.source import RefusalError
 
 SIMULATED = bool(numba.config.ENABLE_CUDASIM)
+# A player of a few games has a small grid, of which the user need not be told.
+warnings.filterwarnings("ignore", "Grid size .* will likely result in GPU under-utilization")
 _THREADS_A_BLOCK = 32
 _KERNELS: dict[tuple[FunctionType, str], Any] = {}
 

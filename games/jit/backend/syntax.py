@@ -75,6 +75,13 @@ def as_tuples(node):
     return node
 
 
+def is_in_field(target):
+    """Whether it is a field, or one item within a field."""
+    if isinstance(target, ast.Subscript) and not isinstance(target.slice, ast.Slice):
+        return is_in_field(target.value)
+    return isinstance(target, ast.Attribute)
+
+
 def stores_in_memory(target):
     return any(isinstance(node, ast.Attribute | ast.Subscript) for node in ast.walk(target))
 

@@ -132,7 +132,7 @@ class Translation(ast.NodeTransformer):
         target, *others = node.targets
         if isinstance(node.value, ast.Lambda) and isinstance(target, ast.Name) and not others:
             return self.visit(syntax.as_definition(target.id, node.value))
-        is_stored = all(any(type(n) is ast.Attribute for n in ast.walk(t)) for t in node.targets)
+        is_stored = all(map(syntax.is_in_field, node.targets))
         value = self.visit(syntax.as_tuples(node.value) if is_stored else node.value)
         if not others:
             return self._assign(target, value)
@@ -250,7 +250,7 @@ class Translation(ast.NodeTransformer):
                 text = ast.unparse(mapping)
                 return self._expression(f"zip({text}.keys(), {text}.values())")
             case ast.Attribute(ast.Name(owner), name) if owner == self._self:
-                if name == self._function.__name__ and name not in ("copy", "key"):
+                if self._function.__qualname__.endswith(f".{name}"):
                     return self._problem(RECURSION)
         if function is self._function:
             return self._problem(RECURSION)
@@ -276,7 +276,10 @@ class Translation(ast.NodeTransformer):
 
     def visit_Compare(self, node):
         operands = [node.left, *node.comparators]
-        if any(isinstance(part, ast.NamedExpr) for n in operands[1:-1] for part in ast.walk(n)):
+        is_ordering = all(type(op) in (ast.Lt, ast.LtE, ast.Gt, ast.GtE) for op in node.ops)
+        if is_ordering or any(
+            type(n) is ast.NamedExpr for o in operands[1:-1] for n in ast.walk(o)
+        ):
             return self.generic_visit(node)
         pairs = zip(operands, node.ops, operands[1:], strict=False)
         tests = [self._test(copy.deepcopy(a), op, copy.deepcopy(b)) for a, op, b in pairs]
