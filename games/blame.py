@@ -45,6 +45,8 @@ def explained(
     if is_explained(error):
         return error
     frames, problem = _frames(error), summary(error)
+    if isinstance(error, AttributeError) and isinstance(error.obj, memoryview):
+        problem += "; `rng` has no methods, so draw with `arena.below(rng, n)`"
     is_compiled = game and frames and module_of(frames[-1]).startswith("arena.games.jit.")
     if place(error) and learner and not is_games(error):
         return InputError(f"the learner failed: {problem}")

@@ -29,6 +29,8 @@ class Survey:
     mean_plies: float
     truncated: int
     """Games that reached the ply limit."""
+    is_blank: bool
+    """Whether `observe` wrote nothing but zeros in the last game."""
 
 
 def survey(game: Game[Any]) -> Survey:
@@ -49,7 +51,18 @@ def survey(game: Game[Any]) -> Survey:
         lengths.append(len(position.history))
         truncated += game.player(position.state) != OVER
     _verify_concealment(game)
-    return Survey(len(lengths), float(np.mean(lengths)), truncated)
+    return Survey(len(lengths), float(np.mean(lengths)), truncated, _is_blank(position))
+
+
+def _is_blank(played: Position) -> bool:
+    game, position = played.game, Position(played.game, played.seed)
+    if not game.observation_size or not _is_transparent(game):
+        return False
+    for action in played.history:
+        position.replay(action)
+        if any(position.observation(seat).any() for seat in range(game.seats)):
+            return False
+    return True
 
 
 def follows_seed(game: Game[Any]) -> bool:
@@ -120,7 +133,13 @@ def _verify_turn(position: Position) -> None:
         is_possible = sum(weights) > 0 or len(weights) < len(legal)
         _require(min(weights) >= 0 and is_possible, "`probability` must be positive")
         return
-    _require(np.isfinite(position.observation(seat)).all(), "`observe` wrote a NaN or an infinity")
+    seen = np.zeros(game.observation_size, np.float32)
+    given = game.observe(position.state, seat, seen)  # type: ignore[func-returns-value]
+    is_lost = isinstance(given, list | tuple | np.ndarray) and np.any(given) and not seen.any()
+    _require(
+        not is_lost, "`observe` must write into `out`, as in `out[:] = ...`, not return a value"
+    )
+    _require(np.isfinite(seen).all(), "`observe` wrote a NaN or an infinity")
     _require(isinstance(position.text(seat), str), "`text` must give a string")
     low, high = game.return_range
     estimate = game.heuristic(position.state, seat)
@@ -193,11 +212,17 @@ def _verify_copy(position: Position, action: int) -> None:
     position.replay(action)
     twin.history.append(action)
     same = _appearance(position) == _appearance(twin)
-    _require(same, "one action on equal states gave different results; use CHANCE for luck")
+    _require(
+        same,
+        "one action on equal states gave different results; use CHANCE for luck, and keep all "
+        "that changes in the state",
+    )
 
 
 def _appearance(position: Position) -> object:
     """Enough of a position to tell when it changes."""
+    returns = [position.game.returns(position.state, seat) for seat in range(position.game.seats)]
+    _require(None not in returns, "`returns` gave None; until the game ends it may give 0")
     return position.seat, position.legal_actions, position.returns, _fields(position.state)
 
 

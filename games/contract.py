@@ -1,5 +1,6 @@
 """What every run checks of a game: its declarations, and that its returns keep to them."""
 
+import inspect
 from numbers import Integral
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from arena.games.errors import RulesError
-from arena.games.game import Game, Symmetry
+from arena.games.game import RULES, Game, Symmetry
 
 LIMITS = {"actions": 100_000, "seats": 100, "max_plies": 1_000_000, "objectives": 100}
 
@@ -25,6 +26,12 @@ def verify_declarations(game: object, name: str) -> None:
         missing.append("conceal and determinize together")
     if missing:
         raise RulesError(f"{name} must define {', '.join(missing)}")
+    for method in filter(game.defines, RULES):
+        names = list(inspect.signature(getattr(Game, method)).parameters)
+        try:
+            inspect.signature(getattr(game, method)).bind(*names[1:])
+        except TypeError:
+            raise RulesError(f"{name}.{method} must take ({', '.join(names)})") from None
     for trait, limit in LIMITS.items():
         value = getattr(game, trait, None)
         if not isinstance(value, Integral) or not 1 <= int(value) <= limit:

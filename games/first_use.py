@@ -7,7 +7,7 @@ from arena.games.game import Game
 from arena.games.jit import cache
 from arena.games.jit.layout import OWN_SOURCE, Layout
 from arena.games.jit.source import RefusalError
-from arena.games.unseeded import unseeded_luck
+from arena.games.repeating import unrepeatable
 
 _SECONDS = 0.3
 
@@ -32,8 +32,8 @@ def verify(game: Game[Any], seconds: float) -> None:
         except RefusalError as refusal:
             problems += refusal.problems
         problems += Layout.of(game).problems
-    if luck := unseeded_luck(game):
-        problems.append(luck)
+    if problem := unrepeatable(game):
+        problems.append(problem)
     if problems:
         raise RefusalError.of(
             f"{title} cannot be {'compiled' if game.compiled else 'played'}:", problems

@@ -88,6 +88,11 @@ def _check_game(source: GameSource, report: Check) -> None:
             "one seed gave different games, so its tournaments will not repeat or replay; "
             "draw all luck from the seed, and carry nothing over from one game to the next"
         )
+    if found.is_blank:
+        report.warnings.append(
+            "the observations are all zeros, so learners see nothing; `observe` must write into "
+            "`out`, as in `out[:] = ...`"
+        )
     if found.truncated:
         report.warnings.append(
             f"{found.truncated} of them reached max_plies ({game.max_plies:,}); "

@@ -46,6 +46,9 @@ def test_sound_games_pass(name):
             "IndexError: list assignment index out of range (g.py, line 29)",
         ),
         (NIM, FLIP, "print({1: 'a', 'b': open})", "g.py, line 29: `open` is not compiled"),
+        (PLAIN, "            return 0\n", "            return\n", "`returns` gave None"),
+        (PLAIN, "returns(self, state, seat)", "returns(self, state)", "take (self, state, seat)"),
+        (PLAIN, "out[heap] = state.stones[heap]", "return state.stones", "write into `out`"),
         (PLAIN, "def apply", "def aply", "must define apply"),
         (PLAIN, "self.actions =", "self.moves =", "actions must be a whole number"),
         (PLAIN, "Nim(arena.Game)", "Nim", "subclass of arena.Game"),
@@ -70,6 +73,11 @@ def test_an_error_on_first_use_is_the_games():
     Path("g.py").write_text(NIM.replace(FLIP, "state.stones[action + 4] = 0"))
     with pytest.raises(arena.InputError, match="Nim failed: IndexError"):
         arena.tournament("g.py:Nim", ["random"] * 2)
+
+
+def test_an_observation_that_is_never_written_is_warned_of():
+    Path("g.py").write_text(PLAIN.replace("out[heap] = state.stones[heap]", "out = state.stones"))
+    assert "all zeros" in arena.check("g.py:Nim").warnings[0]
 
 
 def test_bots_are_checked():

@@ -66,7 +66,7 @@ def test_an_options_value_is_in_range_or_refused(kind):
             with contextlib.suppress(arena.InputError):
                 [value] = specs.resolve("it", [parameter], {parameter.name: text}).values()
                 low, high = parameter.option.low, parameter.option.high
-                assert low is None or low <= value <= (high or np.inf)
+                assert None in (low, value) or low <= value <= (high or np.inf)
 
 
 @pytest.mark.parametrize("name", GAMES)

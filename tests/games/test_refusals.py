@@ -91,6 +91,34 @@ def test_unseeded_luck_is_refused_with_its_line(fields, body, code, is_compiled)
     assert "arena.CHANCE" in message
 
 
+REMEMBERING = """
+class Counting(Trial):
+    compiled, moves = False, 0
+    def start(self):
+        self.moves = 0
+        return super().start()
+    def apply(self, s, a):
+        self.moves += 1
+        s.n = min(self.moves, 12)
+
+class Guessing(Trial):
+    compiled, hidden = False, True
+    def conceal(self, s, seat):
+        s.x = -1
+    def determinize(self, s, seat, rng):
+        s.x = random.randrange(9)
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "code"), [("Counting", "self.moves += 1"), ("Guessing", "random.randrange")]
+)
+def test_rules_that_would_mislead_a_search_are_refused(name, code):
+    trial_game("", "x=0", "")
+    Path("trial.py").write_text(Path("trial.py").read_text() + REMEMBERING)
+    assert f"line {line_of(code)}: " in refusal(f"trial.py:{name}")
+
+
 def test_a_copy_of_the_state_cannot_outlive_its_function():
     top = "def after(game, s):\n    twin = game.copy(s)\n    twin.n += 1\n    return twin"
     message = refusal(trial_game(top, "x=0", "s.x = after(self, s).n"))
