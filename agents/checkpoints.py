@@ -4,7 +4,7 @@ import contextlib
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ import safetensors.numpy
 
 from arena.agents.learner import Arrays
 from arena.games.errors import InputError, RunError
+from arena.games.specs import Spec
 
 FORMAT_VERSION = 3
 """Version 1 had no closing snapshots nor intervals of returns, and is read as it is. Runs that were
@@ -47,6 +48,16 @@ class RunSettings:
     device: str
     legacy_views: bool = False
     """Whether its agents learnt from `Game.with_legacy_views`."""
+
+
+def placeless(texts: Sequence[str]) -> list[Spec]:
+    """Stored specs without the folders of their files, runs and engines, which may move."""
+    found = []
+    for spec in map(Spec.parse, texts):
+        is_engine = not spec.file and "dir" in spec.options
+        options = spec.options | ({"dir": ""} if is_engine else {})
+        found.append(Spec(Path(spec.name).name, options, spec.file and Path(spec.file).name))
+    return found
 
 
 def is_run(folder: Path) -> bool:
@@ -106,7 +117,8 @@ def read_arrays(path: Path, run: RunSettings, prefix: str | None) -> tuple[dict[
     except (OSError, ValueError, safetensors.SafetensorError) as error:
         raise InputError(f"{path} is missing or damaged: {error}") from None
     for name, value in _stamp(run).items():
-        if notes.get(name) != value:
+        has_moved = name == "learners" and placeless(notes.get(name, ())) == placeless(value)
+        if notes.get(name) != value and not has_moved:
             raise InputError(f"{path} has {name} {notes.get(name)}, but its run has {value}")
     return notes, arrays
 

@@ -82,7 +82,12 @@ class Recipe:
     settings: LearnerSettings
 
     def resolved(self, game: Game[Any], device: str) -> "Recipe":
-        return replace(self, settings=self.settings.resolved(game, device))
+        if not hasattr(settings := self.settings.resolved(game, device), "learner"):
+            raise InputError(
+                f"the learner {self.label} failed: `resolved` must return its settings, "
+                f"such as self, not {settings!r:.60}"
+            )
+        return replace(self, settings=settings)
 
     @property
     def full_spec(self) -> str:

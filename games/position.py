@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.games import controls
-from arena.games.errors import AmbiguousMoveError, IllegalMoveError, UnknownMoveError
+from arena.games.errors import AmbiguousMoveError, IllegalMoveError, InputError, UnknownMoveError
 from arena.games.game import CHANCE, OVER, Game
 
 
@@ -15,6 +15,8 @@ class Position:
 
     def __init__(self, game: Game[Any], seed: int = 0, start: str = "") -> None:
         """`start` is for the game's `set_up`, such as a FEN."""
+        if isinstance(game, str):
+            raise InputError(f"Position takes a game, not a spec: pass arena.load_game({game!r})")
         self.game, self.seed, self.start = game, seed, start
         self.state = game.set_up(start) if start else game.start()
         self.history: list[int] = []

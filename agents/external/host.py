@@ -53,7 +53,13 @@ class Move(NamedTuple):
 class Host:
     def __init__(self, load: Load) -> None:
         self._file, self._game = load.file, load.build_game()
-        known = specs.parameters(load.file.load())
+        factory = load.file.load()
+        if {"learner", "resolved", "act"} & set(dir(factory)) == {"learner", "resolved"}:
+            raise InputError(
+                f"{load.file.name} is a learner: train it first with `arena train`, "
+                "and enter the folder that it fills"
+            )
+        known = specs.parameters(factory)
         self._options = specs.resolve(load.file.name, known, load.options)
         self.identity = specs.identity(load.file.name, known, self._options)
         self._seated: dict[int, tuple[Bot, random.Random]] = {}

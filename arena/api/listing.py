@@ -3,7 +3,7 @@
 import inspect
 import typing
 from dataclasses import dataclass, field
-from types import NoneType
+from types import GenericAlias, NoneType
 from typing import Annotated, Any
 
 from arena.agents.external.engine import ENGINES
@@ -13,6 +13,7 @@ from arena.games.adapters import openspiel
 from arena.games.errors import unknown
 from arena.games.registry import GAMES, adapted_games, game_options, load_game
 from arena.games.specs import Parameter, Spec
+from arena.games.userfile import UserFile
 
 
 @dataclass(frozen=True)
@@ -65,17 +66,22 @@ def playable_games() -> dict[str, str]:
 
 
 def list_agents(name: str | None = None) -> list[Listing]:
-    """Our agents and learners, or the one named."""
-    known: dict[str, type] = {**AGENTS, **ENGINES, **LEARNERS}
+    """Our agents and learners, or the one named, which may be in a user's file."""
+    known: dict[str, Any] = {**AGENTS, **ENGINES, **LEARNERS}
     if name is not None:
-        if (key := Spec.parse(name).name) not in known:
-            raise unknown("agent", key, known)
-        known = {key: known[key]}
+        spec = Spec.parse(name)
+        if spec.file:
+            known = {name: UserFile.read(spec.file, spec.name, "agent").load()}
+        elif spec.name in known:
+            known = {spec.name: known[spec.name]}
+        else:
+            raise unknown("agent", spec.name, known)
     return [Listing(key, _summary(a), _options(specs.parameters(a))) for key, a in known.items()]
 
 
 def _summary(cls: type) -> str:
-    return (cls.__doc__ or "").strip().partition("\n")[0]
+    line = (cls.__doc__ or "").strip().partition("\n")[0]
+    return "" if line.startswith(f"{cls.__name__}(") else line  # A dataclass makes that one up.
 
 
 def _options(parameters: list[Parameter]) -> list[OptionInfo]:
@@ -85,6 +91,7 @@ def _options(parameters: list[Parameter]) -> list[OptionInfo]:
         kind = typing.get_args(kind)[0] if typing.get_origin(kind) is Annotated else kind
         members = [member for member in typing.get_args(kind) or [kind] if member is not NoneType]
         name = " or ".join(getattr(member, "__name__", str(member)) for member in members)
+        name = str(kind) if isinstance(kind, GenericAlias) else name
         name = "any" if kind is specs.UNTYPED else name
         default = None if parameter.default is inspect.Parameter.empty else parameter.default
         infos.append(

@@ -98,6 +98,8 @@ def figures(values: Mapping[str, object]) -> list[str]:
             return ", ".join(map(shown, value))
         if type(value) is int:
             return f"{value:,}"
-        return f"{value:.6g}" if isinstance(value, float) else str(value).lower()
+        if isinstance(value, bool | None):
+            return str(value).lower()
+        return f"{value:.6g}" if isinstance(value, float) else str(value)
 
     return [f"{name.replace('_', ' ')}: {shown(value)}" for name, value in values.items()]

@@ -18,14 +18,13 @@ from arena.games.memory import require_memory
 from arena.games.registry import GameSource, find_game
 from arena.games.specs import Option
 from arena.leagues.plan import needs_secret_seed
-from arena.leagues.training import upgrades
+from arena.leagues.training import sameness, upgrades
 from arena.leagues.training.ladder import default_anchors
 from arena.leagues.training.matchmaking import MAIN, STRATEGIES
 from arena.leagues.training.trainee import Trainee, period
 
 MAX_LEARNERS, MAX_FIXED = 16, 32
 _POOL, _RATING_GAMES = 32, 200
-_UNCHANGING = "game rules learners seed league members anchors every rating_games pool"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,15 +81,15 @@ def draw_up(
         return getattr(old, name, default) if value is None else value
 
     def verify(**settings: object) -> None:
-        for name in _UNCHANGING.split() if old else ():
-            if (was := getattr(old, name)) != (now := settings.get(name, was)):
-                was, now = (" ".join(x) or "none" if isinstance(x, list) else x for x in (was, now))
-                raise InputError(
-                    f"{out} has {name} {was}, not {now}; keep that or choose another --out"
-                )
+        if old:
+            sameness.verify_kept(out, old, source, **settings)
 
     if not 1 <= len(learners) <= MAX_LEARNERS:
         raise InputError(f"a league takes 1 to {MAX_LEARNERS} learners, not {len(learners)}")
+    if old:
+        fixed = [*setting("members", []), *setting("anchors", [])]
+        sameness.verify_found(out, old, [game_spec, *learners, *fixed])
+        learners = sameness.with_stored_options(learners, old)
     source = find_game(game_spec)
     game, device = source.build(), setting("device", "auto")
     if old:
@@ -114,9 +113,10 @@ def draw_up(
         raise InputError(f"{source.identity} has no opponents, so its league can only be self")
 
     has_users_learner = any(recipe.kind.file for recipe in recipes)
+    kept = sameness.relocated(old.resolved, facts["learners"]) if old else []
     with source.blamed(has_users_learner):
         if old:
-            recipes = [find_learner(upgrades.learner_of(t), source, game) for t in old.resolved]
+            recipes = [find_learner(upgrades.learner_of(text), source, game) for text in kept]
         recipes = [recipe.resolved(game, device) for recipe in recipes]
         facts["legacy_views"] = bool(old and old.legacy_views)
         seen = game.with_legacy_views() if facts["legacy_views"] else game
@@ -139,7 +139,7 @@ def draw_up(
     if facts["pool"] < 2 * len(trainees):
         raise InputError(f"the pool must hold {2 * len(trainees)}: each learner's newest and best")
     _verify_names(members, anchors, trainees)
-    resolved = old.resolved if old else [recipe.full_spec for recipe in recipes]
+    resolved = kept or [recipe.full_spec for recipe in recipes]
     length = old if old and not (asked.steps or asked.minutes) else asked
     facts |= {"steps": length.steps, "minutes": length.minutes, "device": device}
     run = RunSettings(game_spec=source.spec, resolved=resolved, **facts)

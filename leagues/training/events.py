@@ -24,7 +24,8 @@ class Events:
         if not self._writer or (elapsed < _EVERY_SECONDS and not rated):
             return
         for name, value in now.figures.items():
-            self._writer.add_scalar(name, value, now.steps)
+            if isinstance(value, int | float):
+                self._writer.add_scalar(name, value, now.steps)
             if isinstance(value, int) and elapsed > 0:
                 rate = max(0, value - last.figures.get(name, 0)) / elapsed
                 self._writer.add_scalar(f"{name}_per_second", rate, now.steps)

@@ -106,14 +106,14 @@ class League:
             ]
             own_goal = (goal - trainee.born) * period(learner.pace) // unit
             learner.train(max(0, own_goal - learner.steps), opponents)
-        self.steps = self.trainees[0].learner.steps if self.is_solved else goal
+        self.steps = int(self.trainees[0].learner.steps) if self.is_solved else goal
 
     def close(self) -> None:
         if self.run.every:
             self._ladder.close()
         with contextlib.suppress(RunError):  # Its workers may be what has failed.
             for trainee in self.trainees:
-                trainee.learner.train(0)  # It dismisses its opponents, which may be processes.
+                trainee.learner.train(0, [])  # It dismisses its opponents, which may be processes.
 
     def freeze(self) -> None:
         """Enter a snapshot of each learner. Save, and then `settle`."""
@@ -122,7 +122,7 @@ class League:
             last = previous.get(trainee.name)
             parent = last.number if last and (last.steps > trainee.born or not last.steps) else None
             facts = trainee.name, trainee.role, self.steps, round(self.seconds, 3), parent
-            record = self._rivals(last), trainee.shares, dict(trainee.learner.progress())
+            record = self._rivals(last), trainee.shares, trainee.figures()
             self.snapshots.append(Snapshot(len(self.snapshots), *facts, *record, True, is_closing))
         self.is_settled = False
 
@@ -131,7 +131,7 @@ class League:
         newcomers = self.snapshots[-len(self.trainees) :]
         for trainee, snapshot in zip(self.trainees, newcomers, strict=True):
             if not (path := checkpoints.snapshot_path(self.folder, snapshot.number)).exists():
-                agent, weights = trained.pack(trainee.learner.freeze())
+                agent, weights = trainee.frozen()
                 checkpoints.write_arrays(path, self.run, {"agent": agent}, weights)
         self._rate()
         if not newcomers[0].is_closing:
@@ -262,7 +262,7 @@ class League:
         }
         age = sum(s.learner == trainee.name and s.steps > trainee.born for s in self.snapshots)
         if age and matchmaking.starts_again(field, own, trainee.role, age, draws[1]):
-            trainee.learner.train(0)
+            trainee.learner.train(0, [])
             trainee.start(self.steps)
 
     def _bests(self) -> dict[str, Snapshot]:

@@ -94,7 +94,7 @@ class _Sitting:
     def training(self, final: bool = False) -> Training:
         league, figures = self._league, dict[str, object]()
         for trainee in league.trainees:
-            own = trainee.learner.report() if final else trainee.learner.progress()
+            own = trainee.figures(final)
             prefix = f"{trainee.name}/" * (len(league.trainees) > 1)
             figures |= {prefix + name: value for name, value in own.items()}
         basics = league.steps, league.seconds, folder_spec(league.folder), self._spec, figures
