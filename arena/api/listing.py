@@ -48,7 +48,7 @@ def list_games(name: str | None = None) -> list[Listing]:
     if not spec.options and openspiel.needs_options(spec.name.removeprefix("openspiel/")):
         return [Listing(name, summaries[spec.name], options)]
     game = load_game(name)
-    teams = [[s for s in range(game.seats) if game.team_of[s] == t] for t in range(game.sides)]
+    teams = list(game.team_of)  # As a game declares them, and as results files hold them.
     shown = "actions", "return_range", "chance", "hidden", "simultaneous", "compiled"
     traits = {"seats": game.seats, "teams": teams} | {name: getattr(game, name) for name in shown}
     traits["agents"] = fitting(game)

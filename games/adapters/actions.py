@@ -84,9 +84,8 @@ def _allowed(space: Any, mask: Any) -> Mask:
     if mask is None:
         return np.ones(math.prod(_sizes(space)), bool)
     if isinstance(space, spaces.Discrete):
-        marks = np.asarray(mask).ravel()
-        # Wrappers pad a seat's space and leave its mask. A list of actions is no mask.
-        if len(marks) > space.n or (len(marks) < space.n and marks.max(initial=0) > 1):
+        # Wrappers pad a seat's space and leave its mask, so a short one may do.
+        if len(marks := _checked(np.asarray(mask).ravel())) > space.n:
             raise ValueError
         return marks
     if isinstance(space, spaces.Dict) and isinstance(mask, dict):
@@ -95,11 +94,18 @@ def _allowed(space: Any, mask: Any) -> Mask:
         return _joint([_padded(*pair) for pair in zip(space, mask, strict=True)])
     sizes, marks = _sizes(space), _flattened(mask)
     if isinstance(space, spaces.MultiBinary) and len(marks) == len(sizes):
-        is_free = marks if marks.dtype == bool else marks == 2
+        is_free = marks if marks.dtype == bool else _checked(marks, 2) == 2
         return _joint(list(is_free[:, None] | (marks[:, None] == np.arange(2))))
     if len(marks) == sum(sizes):
-        return _joint(np.split(marks != 0, np.cumsum(sizes)[:-1]))
-    return marks.reshape(math.prod(sizes)).astype(bool)
+        return _joint(np.split(_checked(marks) != 0, np.cumsum(sizes)[:-1]))
+    return _checked(marks).reshape(math.prod(sizes)).astype(bool)
+
+
+def _checked(marks: NDArray[Any], most: int = 1) -> NDArray[Any]:
+    """Logits such as [-inf, 0], or a list of actions, would be misread as a mask."""
+    if marks.dtype != bool and not {*marks[marks.nonzero()].tolist()} <= {1, most}:
+        raise ValueError
+    return marks
 
 
 def _padded(space: Any, mask: Any) -> Mask:

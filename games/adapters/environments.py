@@ -1,6 +1,7 @@
 """Gymnasium's and PettingZoo's three interfaces as one, in which one seat moves at a time."""
 
 import contextlib
+import functools
 import inspect
 import operator
 from abc import ABC, abstractmethod
@@ -36,7 +37,6 @@ class Driver(ABC):
     """Owns one environment. Actions are numbered from 0 for every seat."""
 
     simultaneous, objectives = False, 1
-    _mask_method: Callable[[], Any] | None = None
 
     def __init__(self, env: Any, names: list[Any], generators: Generators | None) -> None:
         """Without `generators`, the environment must draw only on the seed of its reset."""
@@ -106,6 +106,11 @@ class Driver(ABC):
             seat, legal, tuple(self._returns), self._seen.copy(), timed_out, self._totals
         )
 
+    @functools.cached_property
+    def _mask_method(self) -> Callable[[], Any] | None:
+        """Sought after the first reset, which may be what sets the attribute."""
+        return wrappers.mask_method(self.env) if isinstance(self, GymDriver) else None
+
     def _legal(self, seat: int) -> list[int]:
         seen = self._masked(self.names[seat]) if self._masked else self._seen[seat]
         mask = None
@@ -128,7 +133,6 @@ class GymDriver(Driver):
             env.unwrapped.np_random = np.random.default_rng(0)
         super().__init__(env, ["player"], generators)
         self.objectives = getattr(env.unwrapped, "reward_dim", 1)  # As MO-Gymnasium declares it.
-        self._mask_method = wrappers.mask_method(env)
 
     def _begin(self, start: Any) -> int:
         seen, self._infos[0] = _with_info(start)
@@ -142,8 +146,12 @@ class GymDriver(Driver):
             answer = seen, reward, done and not is_cut, is_cut, info
         seen, reward, terminated, truncated, self._infos[0] = answer
         if self.objectives > 1:
-            self._totals = tuple(map(operator.add, self._totals, map(float, reward)))
-            reward = sum(map(float, reward))
+            if len(parts := list(map(_number, np.ravel(reward)))) != self.objectives:
+                raise RulesError(
+                    f"the environment gave the reward {reward!r:.100}, "
+                    f"but its reward_dim is {self.objectives}"
+                )
+            self._totals, reward = tuple(map(operator.add, self._totals, parts)), sum(parts)
         self._returns[0] += _number(reward)
         self._seen[0], self._is_terminated = kept(seen), bool(terminated)
         return OVER if terminated or truncated else 0
@@ -259,4 +267,9 @@ def _with_info(start: Any) -> tuple[Any, Any]:
 
 def _number(reward: Any) -> float:
     """Arithmetic on a Box's action often leaves a reward as an array of one."""
-    return float(reward.item() if type(reward) is np.ndarray else reward)
+    try:
+        return float(reward.item() if type(reward) is np.ndarray else reward)
+    except (TypeError, ValueError):
+        raise RulesError(
+            f"the environment gave the reward {reward!r:.100}, which is not a number"
+        ) from None

@@ -42,8 +42,8 @@ class Replayed(Game[Episode]):
         if self.action_bounds:
             self.max_plies = min(self.max_plies * self.mask_width, LIMITS["max_plies"])
         shapes = {observations.shape(space) for space in self._spaces}
-        widest = max(int(np.prod(shape)) for shape in shapes)
-        self.observation_shape = shapes.pop() if len(shapes) == 1 else (widest,)
+        self._widths = [int(np.prod(observations.shape(space))) for space in self._spaces]
+        self.observation_shape = shapes.pop() if len(shapes) == 1 else (max(self._widths),)
         self.pixels = all(map(observations.holds_bytes, self._spaces))
 
     @property
@@ -99,10 +99,11 @@ class Replayed(Game[Episode]):
     def observe(self, state: Episode, seat: int, out: Buffer) -> None:
         """Flattened as Gymnasium does, and padded with zeros where seats' spaces differ."""
         if (seen := self.snapshot(state).observations.get(seat)) is not None:
-            if len(flat := observations.flat(self._spaces[seat], seen)) > len(out):
+            if len(flat := observations.flat(self._spaces[seat], seen)) != self._widths[seat]:
+                amount = "many" if len(flat) > self._widths[seat] else "few"
                 raise RulesError(
                     f"an observation has {len(flat)} numbers, "
-                    f"too many for its observation_space, {self._spaces[seat]}"
+                    f"too {amount} for its observation_space, {self._spaces[seat]}"
                 )
             np.asarray(out)[: len(flat)] = flat
 

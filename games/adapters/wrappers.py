@@ -9,6 +9,8 @@ import gymnasium
 import pettingzoo
 from gymnasium import spaces
 
+from arena.games.errors import RulesError
+
 _LEAST_VARIANCE = 1e-6
 
 
@@ -66,9 +68,27 @@ def _acting_alike(env: Any, name: Any) -> list[Any]:
 
 
 def mask_method(env: Any) -> Callable[[], Any] | None:
-    """sb3-contrib's `action_masks`, of a Gymnasium environment."""
-    methods = (getattr(layer, "action_masks", None) for layer in _acting_alike(env, None))
-    return next(filter(callable, methods), None)
+    """Reads sb3-contrib's `action_masks`, which may be a method, a property or an attribute."""
+    changer = None
+    for layer in layers(env):
+        if hasattr(type(layer), "action_masks") or hasattr(layer, "action_masks"):
+            if changer:
+                raise RulesError(
+                    f"the action_masks of {type(layer).__name__} is not for the actions of its "
+                    f"wrapper {changer}; give the wrapper an action_masks() of its own, "
+                    "which may return None to allow everything"
+                )
+            return lambda: mask() if callable(mask := layer.action_masks) else mask
+        if not changer and isinstance(layer, gymnasium.Wrapper) and _changes_actions(layer):
+            changer = type(layer).__name__
+    return None
+
+
+def _changes_actions(wrapper: Any) -> bool:
+    """An ActionWrapper may renumber actions within one space. StickyAction only repeats them."""
+    is_sticky = isinstance(wrapper, gymnasium.wrappers.StickyAction)
+    translates = isinstance(wrapper, gymnasium.ActionWrapper) and not is_sticky
+    return translates or wrapper.action_space != wrapper.env.action_space
 
 
 def masked_observations(env: Any, name: Any) -> Callable[[Any], Any] | None:
