@@ -5,7 +5,6 @@ import functools
 import importlib.metadata
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from inspect import Signature
 from typing import Any
 
 from arena.games import blame, specs
@@ -89,6 +88,8 @@ class GameSource:
     """The library version or content hash that the rules come from, if they are not ours."""
     unverified: Callable[[], Game[Any]]
     """Builds the game without what is checked on its first use."""
+    file: UserFile | None = None
+    """The user's, if the rules are in one."""
 
     def build(self) -> Game[Any]:
         game = self.unverified()
@@ -140,7 +141,7 @@ def find_game(text: str) -> GameSource:
         openspiel.try_out(name, options)
         origin = "open_spiel " + importlib.metadata.version("open_spiel")
         build = functools.partial(openspiel.load, name, options)
-    return GameSource(str(spec), identity, origin, build)
+    return GameSource(str(spec), identity, origin, build, file)
 
 
 def load_game(spec: str) -> Game[Any]:
@@ -154,15 +155,13 @@ def game_options(spec: Spec) -> list[Parameter]:
 
 def _options(spec: Spec, file: UserFile | None) -> list[Parameter]:
     declarable = _declarable(spec, file)
+    others = spec.options.keys() - {parameter.name for parameter in declarable}
     if file:
-        return specs.parameters(file.load()) + declarable
+        return specs.parameters(file.load(), others) + declarable
     if spec.name in GAMES:
         return specs.parameters(GAMES[spec.name])
     if spec.name.startswith(ENVIRONMENTS):  # They list no options, and check their own.
-        others = spec.options.keys() - {parameter.name for parameter in declarable}
-        return [
-            Parameter(name, specs.UNTYPED, Signature.empty) for name in sorted(others)
-        ] + declarable
+        return specs.untyped(others) + declarable
     if spec.name.startswith("openspiel/"):
         return openspiel.parameters(spec.name.removeprefix("openspiel/"))
     known = [*GAMES, *adapted_games()]

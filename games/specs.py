@@ -9,7 +9,7 @@ import os
 import re
 import shlex
 import typing
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import EnumType
 from pathlib import Path
@@ -20,6 +20,11 @@ from arena.games.errors import InputError, unknown
 _MEMBER = re.compile(r"(?P<name>\w*)(?:[,:](?P<options>.*))?", re.S)
 _FILE = re.compile(rf"(?P<file>.*?\.py)(?::(?P<rest>{_MEMBER.pattern}))?", re.S)
 _QUOTED = re.compile(r"""(?P<head>(?:'[^']*'|"'")+)(?::(?P<rest>.*))?""", re.S)
+_STRING = "'[^']*'|\"[^\"]*\""
+_BRACKETED = re.compile(
+    rf"""{_STRING}|(?<==)\s*(?P<value>[(\[{{](?:{_STRING}|[^'"=])*[)\]}}])(?=\s*(?:,|\Z))"""
+)
+"""A value such as ["a", "b"], whose quotes are its own. Other quoted text is matched to pass it."""
 
 UNTYPED = object()
 """The kind of an option that nothing describes: its text is read as a literal, or else kept."""
@@ -101,6 +106,7 @@ def _in_quotes(text: str) -> str:
 
 
 def _options(text: str, spec: str) -> dict[str, str]:
+    text = _BRACKETED.sub(lambda m: _in_quotes(m["value"]) if m["value"] else m[0], text)
     lexer = shlex.shlex(text, posix=True)
     lexer.whitespace, lexer.whitespace_split = ",", True
     lexer.commenters = lexer.escape = ""
@@ -119,7 +125,7 @@ def _options(text: str, spec: str) -> dict[str, str]:
 
 
 def _rejoined(items: list[str]) -> list[str]:
-    """The commas of a value such as (64,64) part no options."""
+    """The commas of a value such as mlp(64,64) part no options."""
     joined: list[str] = []
     for item in items:
         is_open = joined and sum(map(joined[-1].count, "([")) > sum(map(joined[-1].count, ")]"))
@@ -127,8 +133,11 @@ def _rejoined(items: list[str]) -> list[str]:
     return joined
 
 
-def parameters(factory: Callable[..., Any]) -> list[Parameter]:
-    """The options of a class or function. One without annotation has its default's type."""
+def parameters(factory: Callable[..., Any], given: Iterable[str] = ()) -> list[Parameter]:
+    """The options of a class or function. One without annotation has its default's type.
+
+    If it has `**kwargs`, it also takes any others that are `given`.
+    """
     found = []
     try:
         signature = inspect.signature(factory, eval_str=True)
@@ -143,7 +152,14 @@ def parameters(factory: Callable[..., Any]) -> list[Parameter]:
         if kind is parameter.empty or isinstance(kind, str):
             kind = type(default) if isinstance(default, int | float | str) else UNTYPED
         found.append(Parameter(name, kind, default, option))
+    if any(p.kind is p.VAR_KEYWORD for p in signature.parameters.values()):
+        found += untyped({*given} - {parameter.name for parameter in found})
     return found
+
+
+def untyped(names: Iterable[str]) -> list[Parameter]:
+    """Options that only their receiver can check."""
+    return [Parameter(name, UNTYPED, inspect.Parameter.empty) for name in sorted(names)]
 
 
 def resolve(owner: str, known: list[Parameter], given: Mapping[str, object]) -> dict[str, Any]:

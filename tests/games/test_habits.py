@@ -75,7 +75,7 @@ def test_sb3_contribs_masks_list_each_parts_choices_in_a_row(space, flat, mask):
     assert offered(space, flat, "method") == sampled(space, mask)
 
 
-@pytest.mark.parametrize("mask", [[0, 3], [1] * 5])
+@pytest.mark.parametrize("mask", [[0, 3], [1] * 5, [0, 1, 2, 3], [-np.inf, 0, 0, 0]])
 def test_a_mask_that_does_not_fit_is_refused(mask):
     with pytest.raises(arena.InputError, match=r"does not fit Discrete\(4\)"):
         offered(spaces.Discrete(4), mask, "info")
@@ -94,12 +94,61 @@ def test_a_mask_is_found_under_wrappers(place, stacks):
     assert after(game, "1").legal_actions == [2 if place == "observation" else 1]
 
 
-def test_a_mask_of_other_actions_is_not_applied():
-    def make():
-        env = toys.Masked(spaces.Discrete(4), [0, 1, 0, 0], "method")
-        return wrappers.TransformAction(env, lambda action: 1, spaces.Discrete(2))
+@pytest.mark.parametrize("count", [2, 4])
+def test_a_wrapper_that_changes_the_actions_must_give_its_own_mask(count):
+    def make(**own):
+        env = toys.Masked(spaces.Discrete(4), [0, 0, 0, 1], "method")
+        env = wrappers.TransformAction(env, lambda action: 3 - action, spaces.Discrete(count))
+        vars(env).update(own)
+        return wrappers.TimeLimit(env, 9)
 
-    assert after(adapted(make)).legal_actions == [0, 1]
+    with pytest.raises(arena.InputError, match=r"of Masked is not for .* TransformAction"):
+        adapted(make)
+    own = functools.partial(make, action_masks=lambda: np.arange(count) == 0)
+    assert after(adapted(own)).legal_actions == [0]
+
+
+def test_a_mask_may_be_a_property_or_an_attribute_that_reset_sets():
+    class Property(toys.Masked):
+        action_masks = property(lambda self: np.arange(4) > self.time)
+
+    class Attribute(toys.Masked):
+        def look(self):
+            self.action_masks = np.arange(4) > self.time
+            return super().look()
+
+    for kind in Property, Attribute:
+        env = functools.partial(kind, spaces.Discrete(4), None, "")
+        game = adapted(lambda env=env: wrappers.StickyAction(env(), 0))
+        assert (after(game).legal_actions, after(game, "1").legal_actions) == ([1, 2, 3], [2, 3])
+
+
+@pytest.mark.parametrize(
+    ("seen", "reward", "message"),
+    [([0], 0, "too few"), ([0] * 3, 0, "too many"), ([0] * 2, None, "gave the reward None")],
+)
+def test_a_step_that_does_not_fit_is_named(seen, reward, message):
+    def make():
+        env = toys.Masked(spaces.Discrete(2), None, "")
+        env.observation_space = spaces.Box(0, 1, (2,))
+        env.step = lambda action: (np.float32(seen), reward, False, False, {})
+        return env
+
+    game = adapted(make)
+    state = game.start()
+    with pytest.raises(arena.InputError, match=message):
+        game.apply(state, 0)
+        game.observe(state, 0, np.zeros(2))
+
+
+def test_a_factory_with_kwargs_takes_any_option_beside_the_traits():
+    Path("lake.py").write_text(
+        "import gymnasium\ndef env(**kwargs): return gymnasium.make('FrozenLake-v1', **kwargs)"
+    )
+    for head in "lake.py:env,", "gym/FrozenLake-v1:":
+        game = arena.load_game(f'{head}desc=["SFF","FHG"],is_slippery=false,max_plies=7')
+        assert (game.observation_shape, game.max_plies) == ((6,), 7)
+        assert after(game, "2 2 1").returns == [1]
 
 
 def test_a_mask_is_found_under_pettingzoos_wrappers_and_conversions():
@@ -231,17 +280,17 @@ def test_a_vector_or_a_shared_environment_is_refused_with_advice():
 @pytest.mark.parametrize(
     ("spec", "teams", "simultaneous"),
     [
-        ("Lift", [[0, 1]], True),
-        ("Lift,continuous=true", [[0, 1]], True),
-        ("lift_in_turns", [[0, 1]], True),
-        ("Lift,teams=each", [[0], [1]], True),
-        ("Lift,pay=opposed", [[0], [1]], True),
-        ("Lift,pay=drawn", [[0], [1]], True),
-        ("Hunt", [[0, 1, 2]], True),
-        ("Hunt,pay=survival", [[0], [1], [2]], True),
-        ("Bids", [[0], [1]], False),
-        ("wrapped_particles", [[0, 1, 2]], True),
-        ("wrapped_particles,name=simple_tag-v4,kind=aec", [[0, 1, 2], [3]], True),
+        ("Lift", [0, 0], True),
+        ("Lift,continuous=true", [0, 0], True),
+        ("lift_in_turns", [0, 0], True),
+        ("Lift,teams=each", [0, 1], True),
+        ("Lift,pay=opposed", [0, 1], True),
+        ("Lift,pay=drawn", [0, 1], True),
+        ("Hunt", [0, 0, 0], True),
+        ("Hunt,pay=survival", [0, 1, 2], True),
+        ("Bids", [0, 1], False),
+        ("wrapped_particles", [0, 0, 0], True),
+        ("wrapped_particles,name=simple_tag-v4,kind=aec", [0, 0, 0, 1], True),
     ],
 )
 def test_teams_are_recognised_and_listed(spec, teams, simultaneous):

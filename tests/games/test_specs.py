@@ -15,6 +15,11 @@ from arena.games.specs import Spec
         ('gtp:cmd="gnugo --mode gtp,x"', Spec("gtp", {"cmd": "gnugo --mode gtp,x"})),
         ("random:name=it.py", Spec("random", {"name": "it.py"})),
         ('random:name="it\'s"', Spec("random", {"name": "it's"})),
+        (
+            """a:b=["x,=",'y]'], c={"k":1,"l":2}""",
+            Spec("a", {"b": """["x,=",'y]']""", "c": '{"k":1,"l":2}'}),
+        ),
+        ("""a:b='c=["x"]',d=[e,f='g]'""", Spec("a", {"b": 'c=["x"]', "d": "[e", "f": "g]"})),
         ("my bots/a.py:Bot,depth=3", Spec("Bot", {"depth": "3"}, "my bots/a.py")),
         (r"C:\bots\a.py:Bot,dir=C:\x", Spec("Bot", {"dir": r"C:\x"}, r"C:\bots\a.py")),
         ("'runs/12:30':snapshot=2", Spec("runs/12:30", {"snapshot": "2"})),
@@ -48,7 +53,7 @@ def test_refuses(text, message):
 
 
 def test_any_path_survives_printing():
-    rng, pieces = random.Random(0), [*":=,'\" /\\#\n", ".py", "a", "b=1"]
+    rng, pieces = random.Random(0), [*":=,[]'\" /\\#\n", ".py", "a", "b=1"]
     for _ in range(5000):
         path, label = ("".join(rng.choices(pieces, k=rng.randint(1, 7))) for _ in range(2))
         options = {"name": label.strip()}
