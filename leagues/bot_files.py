@@ -9,15 +9,22 @@ from arena.agents.external.bot import UserBot
 from arena.agents.external.engine import Engine
 from arena.agents.registry import Entrant
 from arena.games.errors import InputError
-from arena.leagues.store import Store, UsedFile
+from arena.games.specs import Spec
+from arena.leagues.store import GAME, Store, UsedFile
 
 
 def note(
     store: Store, entrants: Mapping[int, Entrant], opened: Collection[tuple[int, Opened]]
 ) -> None:
     """A file that the bot writes to is its log or its memory, and may change."""
+
+    def hashed(number: int, path: str) -> str:
+        if number == GAME:
+            return game_hash(store.settings().game_spec, path)
+        return _hash(entrants[number], path)
+
     if rows := [
-        UsedFile(number, path, None if is_written else _hash(entrants[number], path), is_written)
+        UsedFile(number, path, None if is_written else hashed(number, path), is_written)
         for number, (path, is_written) in opened
     ]:
         store.add_files(rows)
@@ -47,15 +54,24 @@ def notices(store: Store) -> list[str]:
         f"{entrants[number].name} reads {path}, which is written during play. "
         "Such a file can tell a bot a deal that it has played from another seat."
         for number, path in shared.items()
+        if number != GAME
     ]
 
 
+def game_hash(game_spec: str, path: str) -> str:
+    return _content(Path(Spec.parse(game_spec).file or "").parent / path)
+
+
 def _hash(entrant: Entrant, path: str) -> str:
-    """Empty for what is no file, which a bot may well have looked for."""
     agent = entrant.agent
     assert isinstance(agent, UserBot | Engine)
     folder = agent.launch.folder if isinstance(agent, Engine) else agent.load.file.path.parent
-    if not (file := Path(folder, path)).is_file():
+    return _content(Path(folder, path))
+
+
+def _content(file: Path) -> str:
+    """Empty for what is no file, which a bot may well have looked for."""
+    if not file.is_file():
         return ""
     try:
         with file.open("rb") as stream:

@@ -31,7 +31,7 @@ from arena.leagues.records import action_type
 from arena.leagues.request import Request
 from arena.leagues.schedule import MAX_ENTRANTS, MAX_GAMES, Field, verify_size
 from arena.leagues.store import Settings, StoredEntrant
-from arena.leagues.stored_rules import as_played
+from arena.leagues.stored_rules import as_played, verify_unedited
 from arena.leagues.workers import Brief
 
 FORMATS: dict[str, type[Format]] = {
@@ -108,7 +108,7 @@ class Planner:
         widths = np.ones((len(enrolled), 2), np.int64)
         for number, entrant in () if settings.tc else playing.items():
             widths[number] = entrant.agent.width(game), entrant.agent.ideal_width(game)
-        brief = Brief(self.source, playing, conditions_of(settings))
+        brief = Brief(self.source, playing, conditions_of(settings), notes_files=True)
         return Plan(settings, enrolled, format, book, brief, widths)
 
     def _with_secret_seed(self, settings: Settings, stored: Sequence[StoredEntrant]) -> Settings:
@@ -210,6 +210,8 @@ def default_openings(game: Game[Any]) -> int:
 
 def _verify_kept(old: Settings, new: Settings) -> None:
     advice = "keep that or choose another --out"
+    if old.game == new.game:
+        verify_unedited(old, new.rules, "undo the edit or choose another --out")
     if old.book_hash != new.book_hash:
         was = f"the book {old.book}, as it then was" if old.book else f"{old.openings} random plies"
         raise InputError(f"the results file has its openings from {was}; {advice}")

@@ -20,6 +20,8 @@ from arena.leagues.scoresheet import Note, unpacked
 
 Gather = Callable[[sqlite3.Cursor], Any]
 FORMAT_VERSION = 2
+GAME = -1
+"""In place of an entrant's number, for a file that the game itself uses."""
 _MAGIC, _APPLICATION_ID = b"SQLite format 3\0", b"ARNA"
 _OTHER_KINDS = "csv", "epd", "htm", "html", "json", "jsonl", "pgn", "sgf", "tsv", "txt", "xlsx"
 _PAGE_BYTES = 16_384
@@ -97,7 +99,7 @@ class StoredEntrant(NamedTuple):
 
 
 class UsedFile(NamedTuple):
-    """One that a bot has opened, or that an engine is given."""
+    """One that a bot or a user's game has opened, or that an engine is given."""
 
     entrant: int
     path: str

@@ -20,12 +20,24 @@ def stored_game(settings: Settings, spec: str | None) -> tuple[GameSource, Game[
         raise InputError(f"to run the rules of {settings.game}, name their file with --game")
     source = find_game(spec or settings.game_spec)
     game = source.build()
+    if source.identity == settings.game:
+        verify_unedited(settings, source.rules(game), "name the file as it then was with --game")
     if (source.identity, source.rules(game)) != (settings.game, settings.rules):
         raise InputError(
             f"the games were played with {settings.game}, {settings.rules}, "
             f"not {source.identity}, {source.rules(game)}"
         )
     return as_played(source, game, settings)
+
+
+def verify_unedited(old: Settings, rules: str, advice: str) -> None:
+    """Two hashes would tell a user nothing."""
+    was, now = (text.partition(" of file ")[2] for text in (old.rules, rules))
+    if was and now and was != now:
+        raise InputError(
+            f"the file of the game {old.game}, or a module that it imports, has been edited "
+            f"since its games were stored; {advice}"
+        )
 
 
 def as_played(source: GameSource, game: Game[Any], old: Settings) -> tuple[GameSource, Game[Any]]:

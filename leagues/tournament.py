@@ -9,7 +9,7 @@ import numpy as np
 
 from arena.games.batch import Ints
 from arena.games.servants import CLUSTER, Processes
-from arena.leagues import bot_files
+from arena.leagues import bot_files, game_files
 from arena.leagues.lock import locked
 from arena.leagues.pacing import Pacer
 from arena.leagues.plan import Plan, Planner
@@ -124,5 +124,6 @@ def _plan(planner: Planner, out: Path) -> Plan:
             if store.has_games():
                 plan = planner.plan(store.settings(), store.entrants())
                 bot_files.verify(store, plan.brief.entrants)
+                game_files.verify(store, plan.settings.game_spec)
                 return plan
     return planner.plan(None, [])

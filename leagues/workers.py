@@ -15,8 +15,10 @@ from arena.games.servants import Servant, Site
 from arena.games.specs import Spec
 from arena.leagues.book import Book, Opening
 from arena.leagues.conditions import Conditions
+from arena.leagues.game_files import GameFileLog
 from arena.leagues.records import Fixtures, Records
 from arena.leagues.referee import Referee
+from arena.leagues.store import GAME
 
 
 class Brief(NamedTuple):
@@ -25,13 +27,15 @@ class Brief(NamedTuple):
     source: GameSource
     entrants: dict[int, Entrant]
     conditions: Conditions
+    notes_files: bool = False
+    """Whether to report those that a user's game opens. A process cannot stop listening."""
 
     @property
     def has_users_code(self) -> bool:
         """Which may depend on the folder and environment, and on being loaded afresh."""
         agents = (entrant.agent for entrant in self.entrants.values())
         is_outside = any(isinstance(agent, UserBot | Engine) for agent in agents)
-        return is_outside or Spec.parse(self.source.spec).file is not None
+        return is_outside or self.source.file is not None
 
 
 class Report(NamedTuple):
@@ -39,7 +43,7 @@ class Report(NamedTuple):
     records: Records
     seconds: float
     opened: Collection[tuple[int, Opened]] = ()
-    """The files that entrants used for the first time, with their numbers."""
+    """The files that entrants or the game used for the first time, with their numbers."""
 
 
 class Workers:
@@ -89,9 +93,9 @@ class Workers:
             reports = self._collect()
 
     def _hire(self) -> None:
-        source, _, conditions = self._brief
+        source, _, conditions, notes_files = self._brief
         numbers = range(len(self), min(self._most, self.site.room()))
-        facts = source, conditions, self.site.is_foreign
+        facts = source, conditions, notes_files, self.site.is_foreign
         self._prepare([self.site.hire(Umpire, *facts, number) for number in numbers])
 
     def _prepare(self, servants: Sequence[Servant]) -> None:
@@ -113,11 +117,18 @@ class Workers:
 
 class Umpire:
     def __init__(
-        self, source: GameSource, conditions: Conditions, is_foreign: bool, number: int
+        self,
+        source: GameSource,
+        conditions: Conditions,
+        notes_files: bool,
+        is_foreign: bool,
+        number: int,
     ) -> None:
         self._source, self._conditions, self._number = source, conditions, number
         self._is_foreign = is_foreign
         self._referee: Referee | None = None
+        file, options = source.file, Spec.parse(source.spec).options
+        self._log = GameFileLog(file, options) if file and notes_files else None
         with source.blamed():
             self._game = source.build()
 
@@ -136,7 +147,8 @@ class Umpire:
         with self._source.blamed():
             records = self._referee.play(fixtures, openings)
         seconds = time.perf_counter() - start
-        return records, seconds, self._referee.opened - known, self._referee.crashes
+        games_own = {(GAME, file) for file in self._log.news()} if self._log else set()
+        return records, seconds, (self._referee.opened - known) | games_own, self._referee.crashes
 
     def close(self) -> None:
         if self._referee:

@@ -19,7 +19,7 @@ from arena.leagues.imports.layouts import WINNER_FIRST, Columns
 from arena.leagues.ratings.comparisons import Floats
 from arena.leagues.ratings.fronts import vectors
 from arena.leagues.records import UNSEATED, Outcomes
-from arena.leagues.store import Settings, Store, StoredEntrant
+from arena.leagues.store import GAME, Settings, Store, StoredEntrant
 
 Incidents = Counter[tuple[str | None, str]]
 
@@ -87,7 +87,7 @@ def from_store(path: Path, is_beside_exports: bool) -> Source:
     names, read = [entrant.name for entrant in entrants], dict[str, dict[str, set[str]]]()
     written = {file.path for file in files if file.is_written}
     for number, file, content, _ in files:
-        if content is not None and file not in written:
+        if number != GAME and content is not None and file not in written:
             read.setdefault(names[number], {}).setdefault(Path(file).name, set()).add(content)
     return Source(
         path, "", names, outcomes, settings, moves, rounds, True, incidents, found, entrants, read

@@ -13,12 +13,13 @@ from arena.games.errors import InputError
 from arena.games.game import Game
 from arena.games.registry import GameSource
 from arena.games.rng import digest, mix
-from arena.leagues import bot_files
+from arena.leagues import bot_files, game_files
 from arena.leagues.plan import enrol, new_settings, verify_tournament
 from arena.leagues.records import Fixtures, Records
 from arena.leagues.request import Request
 from arena.leagues.schedule import Field
 from arena.leagues.store import Store, StoredEntrant
+from arena.leagues.stored_rules import verify_unedited
 
 
 class Adjourned(NamedTuple):
@@ -119,6 +120,9 @@ class Scorebook:
             verify_tournament(old)
             if old.sprt:
                 raise InputError(f"{self.path} holds a test of two entrants; choose another --out")
+            if old.game == self._settings.game:
+                verify_unedited(old, self._settings.rules, "undo the edit or choose another --out")
+                game_files.verify(store, self._settings.game_spec)
             for name in ("game", "rules"):
                 if (was := getattr(old, name)) != (now := getattr(self._settings, name)):
                     raise InputError(

@@ -137,3 +137,40 @@ def test_a_file_of_version_1_is_read_untouched_and_upgraded_when_extended():
     assert arena.ratings(path).games == 4 and path.read_bytes() == before
     arena.tournament("connect_four", ["random", "alphabeta:depth=1"], games=6, out=path)
     assert stored(path)[:4] == games and len(stored(path)) == 6 and path.read_bytes()[63] == 2
+
+
+PAID = """
+from pathlib import Path
+import gymnasium
+
+HERE = Path(__file__).parent
+
+class Paid(gymnasium.Env):
+    action_space = observation_space = gymnasium.spaces.Discrete(2)
+
+    def reset(self, seed=None, options=None):
+        return 0, {}
+
+    def step(self, action):
+        with (HERE / "log.txt").open("a+") as log:
+            log.write("step")
+        return 0, float((HERE / f"pay{action}.txt").read_text()), True, False, {}
+"""
+
+
+def test_a_file_is_not_extended_once_the_games_data_has_changed(in_scratch_folder):
+    def play(folder, games):
+        return arena.tournament(
+            f"{folder}/g.py:Paid", ["random"], games=games, out="r.db", workers=1
+        )
+
+    Path("old").mkdir()
+    for name, text in {"g.py": PAID, "pay0.txt": "0", "pay1.txt": "1"}.items():
+        Path("old", name).write_text(text)
+    play("old", 10)
+    Path("old").rename("new")
+    assert not play("new", 12).notices
+    Path("new/pay1.txt").write_text("2")
+    with pytest.raises(arena.InputError, match=r"game Paid reads pay1\.txt, which has changed"):
+        play("new", 14)
+    assert len(stored("r.db")) == arena.ratings("r.db").games == 12

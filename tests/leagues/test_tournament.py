@@ -99,7 +99,7 @@ def test_edited_files_are_refused_and_their_games_still_read():
     with pytest.raises(arena.InputError, match="First has been edited"):
         play(**specs)
     game.write_text(game.read_text() + "# changed\n")
-    with pytest.raises(arena.InputError, match="has rules version 1 of file"):
+    with pytest.raises(arena.InputError, match=r"file of the game Race, .* has been edited"):
         play(**specs)
     game.unlink()
     assert len(stored("r.db")) == arena.ratings("r.db").games == 6
