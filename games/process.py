@@ -76,6 +76,13 @@ class Child:
         except ChildDiedError as death:
             raise RunError(f"a worker process ended ({death})") from None
 
+    def show_stack(self) -> None:
+        """Have the process print where it is, and end."""
+        if sys.platform != "win32":
+            self._process.send_signal(signal.SIGUSR1)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(0.2)
+
     def kill(self) -> None:
         """End the process and any that it started."""
         if self.connection.closed:
@@ -116,6 +123,8 @@ def _inheriting(handle: int) -> dict[str, Any]:
 def child_main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
     faulthandler.enable()  # A crash in native code then names the Python that called it.
+    if sys.platform != "win32":
+        faulthandler.register(signal.SIGUSR1, chain=True)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
     collect_seldom()

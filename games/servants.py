@@ -2,6 +2,7 @@
 
 import contextlib
 import pickle
+import sys
 import time
 import weakref
 from abc import ABC, abstractmethod
@@ -15,7 +16,7 @@ from arena.games.blame import explained
 from arena.games.errors import InputError, RulesError, RunError
 from arena.games.machine import cores
 from arena.games.process import Child
-from arena.games.tracebacks import RemoteError, Trace, trace
+from arena.games.tracebacks import RemoteError, Trace, is_debugging, trace
 
 Maker = Callable[..., object]
 _SPARE_SECONDS = 60
@@ -128,6 +129,8 @@ class Process(Servant):
         return answer
 
     def dismiss(self) -> None:
+        if self._is_busy and is_debugging() and isinstance(sys.exception(), KeyboardInterrupt):
+            self.child.show_stack()
         if self._is_kept and not self._is_busy and self._kill.detach():
             self.child.send(None)
             _SPARES.append((time.monotonic(), self.child))

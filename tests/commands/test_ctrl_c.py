@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -61,6 +62,13 @@ def interrupted(*command):
 def test_rules_that_never_return_are_stopped(command, how, status):
     Path("g.py").write_text(NIM.replace("state.turn = 1 - state.turn", f"stick({how!r})") + STUCK)
     assert interrupted(*command.split())[0] == status
+
+
+def test_debug_shows_where_a_worker_is_stuck():
+    in_worker = "state.turn = stick('loop') if sys.argv == ['-c'] else 1 - state.turn"
+    Path("g.py").write_text(NIM.replace("state.turn = 1 - state.turn", in_worker) + STUCK)
+    _, errors = interrupted("tournament", "g.py:Nim", "random", "random", "--workers=1", "--debug")
+    assert re.search(r'g\.py", line \d+ in stick', errors)
 
 
 @pytest.fixture
