@@ -12,10 +12,9 @@ from arena.agents.registry import Entrant
 from arena.games.errors import InputError
 from arena.games.registry import GameSource
 from arena.games.servants import Servant, Site
-from arena.games.specs import Spec
+from arena.leagues import game_files
 from arena.leagues.book import Book, Opening
 from arena.leagues.conditions import Conditions
-from arena.leagues.game_files import GameFileLog
 from arena.leagues.records import Fixtures, Records
 from arena.leagues.referee import Referee
 from arena.leagues.store import GAME
@@ -127,8 +126,7 @@ class Umpire:
         self._source, self._conditions, self._number = source, conditions, number
         self._is_foreign = is_foreign
         self._referee: Referee | None = None
-        file, options = source.file, Spec.parse(source.spec).options
-        self._log = GameFileLog(file, options) if file and notes_files else None
+        self._log = game_files.listen(source) if notes_files else None
         with source.blamed():
             self._game = source.build()
 

@@ -34,7 +34,13 @@ class FileLog:
             for name in _NETS.findall(text):
                 for path in filter(os.path.isfile, (name, self._folder / name)):
                     self._watch(path)
-        sys.addaudithook(self._hear)
+
+        def hook(event: str, arguments: tuple[Any, ...]) -> None:
+            """Even `id` calls it, so it is a plain function, which Python calls faster."""
+            if event in {"open", "sqlite3.connect", "os.rename"}:
+                self._hear(event, arguments)
+
+        sys.addaudithook(hook)
 
     def news(self) -> list[Opened]:
         for path, changed in self._watched.items():

@@ -2,11 +2,14 @@
 
 import shutil
 import sqlite3
+import sys
 from pathlib import Path
 
 import pytest
 
 import arena
+from arena.games.registry import find_game
+from arena.leagues import game_files
 from harness import ROOT, stored
 
 BOTS = """
@@ -174,3 +177,15 @@ def test_a_file_is_not_extended_once_the_games_data_has_changed(in_scratch_folde
     with pytest.raises(arena.InputError, match=r"game Paid reads pay1\.txt, which has changed"):
         play("new", 14)
     assert len(stored("r.db")) == arena.ratings("r.db").games == 12
+
+
+@pytest.mark.parametrize(("more", "hooks"), [("", 0), ("def maze(): return open('maze')", 1)])
+def test_deepcopy_is_slowed_by_an_audit_hook_only_beside_files(more, hooks, monkeypatch):
+    rules = (ROOT / "examples/my_game.py").read_text().partition("import arena")[2]
+    Path("g.py").write_text(
+        f"from copy import deepcopy\nfrom dataclasses import *\nimport arena{rules}{more}"
+    )
+    source, added = find_game("g.py:Nim"), []
+    monkeypatch.setattr(sys, "addaudithook", added.append)
+    game_files.listen(source)
+    assert len(added) == hooks
