@@ -10,7 +10,7 @@ import numpy as np
 
 from arena.games.batch import UNDECLARED_CHANCE
 from arena.games.belief import Belief
-from arena.games.contract import checked_symmetries, verify_returns
+from arena.games.contract import NO_RETURN, checked_symmetries, verify_returns
 from arena.games.errors import RulesError
 from arena.games.game import CHANCE, OVER, Game, Symmetry
 from arena.games.leaks import TRIAL_PLIES, difference, find_leak
@@ -123,6 +123,8 @@ def _verify_turn(position: Position) -> None:
     _require(is_seat or seat == CHANCE, f"`player` must give a seat, CHANCE or OVER, not {seat!r}")
     _require(is_seat or game.chance, UNDECLARED_CHANCE)
     legal = position.legal_actions[:: 1024 if game.continuous else 1]
+    is_silent = not legal and game.defines("allows") and game.allows(position.state, 0) is None
+    _require(not is_silent, "no action is legal, as `allows` gave None; it must give True or False")
     _require(legal, "the game is not over, yet no action is legal; add a pass, or give OVER")
     _require(len(set(legal)) == len(legal), f"`legal` gave an action twice: {legal}")
     for action in legal:
@@ -222,7 +224,7 @@ def _verify_copy(position: Position, action: int) -> None:
 def _appearance(position: Position) -> object:
     """Enough of a position to tell when it changes."""
     returns = [position.game.returns(position.state, seat) for seat in range(position.game.seats)]
-    _require(None not in returns, "`returns` gave None; until the game ends it may give 0")
+    _require(None not in returns, NO_RETURN)
     return position.seat, position.legal_actions, position.returns, _fields(position.state)
 
 

@@ -11,6 +11,7 @@ from arena.games.errors import RulesError
 from arena.games.game import RULES, Game, Symmetry
 
 LIMITS = {"actions": 100_000, "seats": 100, "max_plies": 1_000_000, "objectives": 100}
+NO_RETURN = "`returns` gave None; it must give a number on every path, such as 0 before the end"
 
 
 def verify_declarations(game: object, name: str) -> None:

@@ -4,6 +4,8 @@ import time
 from types import FunctionType
 from typing import Any
 
+from arena.games.contract import NO_RETURN
+from arena.games.errors import RulesError
 from arena.games.game import CHANCE, Game
 from arena.games.jit.source import Problem
 from arena.games.position import Position, observation
@@ -20,7 +22,9 @@ def unrepeatable(game: Game[Any]) -> Problem | None:
             first = _played(game, seed, _PLIES, deadline)
             is_lucky = first != _played(game, seed, len(first))
             remembers = not game.opacity and first != _played(game, seed, len(first), searches=True)
-        except Exception:
+        except Exception as error:
+            if error.args == (NO_RETURN,):
+                raise
             return None  # That is for `arena check` to explain, or for whatever meets it in play.
         if is_lucky or remembers:
             is_lucky |= any(first != _played(game, seed, len(first)) for _ in range(_GAMES))
@@ -42,6 +46,8 @@ def _played(
             states.append(world := game.copy(position.state))
             game.conceal(world, position.seat)
             game.determinize(world, position.seat, rng)
+        if any(game.returns(position.state, seat) is None for seat in range(game.seats)):
+            raise RulesError(NO_RETURN)
         views = [observation(game, s, seat).tobytes() for s in states for seat in range(game.seats)]
         seen.append((position.seat, legal, repr(position.returns), views, _fields(states[1:])))
         if not legal:

@@ -31,6 +31,8 @@ from arena.games.jit.reach import attributes, is_library
 _NUMBERS = {bool: Number("bool"), int: INTEGER, float: Number("float64")}
 _LONGEST_TUPLE = 16
 """Longer ones are kept as lists, which compile faster."""
+_MOST_MADE_STRINGS = 60
+"""In a state, beyond those that its rules spell out. A deck's names would fit."""
 _DEEPEST = 12
 
 
@@ -108,13 +110,9 @@ def merge(one: Kind, other: Kind) -> Kind:
 
 
 def _merged_records(one: Record, other: Record) -> Record:
-    names = tuple(dict.fromkeys(one.names + other.names))
-    fields = [
-        merge(one.place(name)[0], other.place(name)[0])
-        if name in one.names and name in other.names
-        else Unfit("is created during play; give it a first value in `start`")
-        for name in names
-    ]
+    """A field that is created during play is left out, so the line that does that is refused."""
+    names = tuple(name for name in one.names if name in other.names)
+    fields = (merge(one.place(name)[0], other.place(name)[0]) for name in names)
     return Record(one.cls, names, Tuple(tuple(fields)))
 
 
@@ -156,6 +154,8 @@ def settled(kind: Kind, room: Room) -> Kind:
         case Unknown():
             return INTEGER
         case Choice(options=options) if type(options[0]) is str:
+            if room.growth > 1 and len({*options} - {*room.strings}) > _MOST_MADE_STRINGS:
+                return Unfit("holds ever new strings; keep a list of numbers or of letters instead")
             return Choice(tuple(sorted({*options, *room.strings})))
         case Maybe():
             return Maybe(settled(kind.item, room))

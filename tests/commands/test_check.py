@@ -52,7 +52,7 @@ def test_sound_games_pass(name):
         (PLAIN, "def apply", "def aply", "must define apply"),
         (PLAIN, "self.actions =", "self.moves =", "actions must be a whole number"),
         (PLAIN, "Nim(arena.Game)", "Nim", "subclass of arena.Game"),
-        (NIM, FLIP, "state.extra = 1", "`state.extra` is created during play"),
+        (NIM, FLIP, "state.extra = 1", "line 29: the state has no field `extra`"),
         (
             NIM,
             FLIP,
@@ -72,6 +72,12 @@ def test_a_faulty_game_is_explained(source, old, new, problem):
 def test_an_error_on_first_use_is_the_games():
     Path("g.py").write_text(NIM.replace(FLIP, "state.stones[action + 4] = 0"))
     with pytest.raises(arena.InputError, match="Nim failed: IndexError"):
+        arena.tournament("g.py:Nim", ["random"] * 2)
+
+
+def test_any_command_names_a_forgotten_return():
+    Path("g.py").write_text(PLAIN.replace("return -1 if", "-1 if"))
+    with pytest.raises(arena.InputError, match="`returns` gave None"):
         arena.tournament("g.py:Nim", ["random"] * 2)
 
 

@@ -31,7 +31,12 @@ def test_all_problems_come_together_each_with_its_line_and_in_pythons_words():
         s.walls.add(a)
         if s.n > 99:
             s.x = a / 2
-            s.late = 1
+            s.rwo = 1
+            print(f"{a:03}")
+            try:
+                s.x = s.row[5]
+            except IndexError:
+                s.x = 0
             self.steps[0][0] = 1
             s.row.rotate(1)
             s.x = random.randrange(3)
@@ -44,7 +49,9 @@ def test_all_problems_come_together_each_with_its_line_and_in_pythons_words():
     expected = {
         "walls=set()": "is a set",
         "s.x = a / 2": "fraction",
-        "s.late": "`start`",
+        "s.rwo": "did you mean `row`",
+        "{a:03}": "formatting",
+        "try:": "test with `if`",
         "self.steps[0][0]": "constant",
         "s.row.rotate": "`.rotate`",
         "random.randrange": "arena.CHANCE",

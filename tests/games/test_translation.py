@@ -127,6 +127,16 @@ HABITS = {
         s.cells[a] = Cell.MINE if s.cells[a] is Cell.EMPTY else Cell(a)
         s.way = list(Way)[a]
         s.x += WORTH[s.phase] + s.way.value[0] + s.cells[0].value + Phase(1 + a % 2).value
+        match s.phase, a:
+            case Phase.BID, 0 | 1:
+                s.x += 100
+            case _, more if more > 1:
+                s.x += more
+        match s.cells[a]:
+            case Cell.MINE:
+                s.x -= 7
+            case _:
+                s.x += 1
         s.x += sum(way.value[1] for way in Way) + (s.phase in (Phase.BID,))
         """,
     ),
@@ -181,6 +191,7 @@ HABITS = {
                 if inside(near[0], near[1]) and near not in seen:
                     seen.add(near)
                     queue.append(near)
+        s.x += sum(max(column) for column in zip(*s.grid)) + np.ones(2, dtype=int).sum()
         s.x += len(seen) + trial[0][0] + np.argmax(s.grid[0])
         """,
     ),

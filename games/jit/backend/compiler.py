@@ -56,9 +56,12 @@ class Compiler:
         name = function_digest(function)
         if name not in self._translations:
             self._translations[name] = self.target.extending.intrinsic(_recursion)
-            tree = definition(function)
-            made = Translation(self, function, name).of(tree) if tree else self.declared(function)
-            self._translations[name] = made
+            try:
+                tree = definition(function)
+                made = Translation(self, function, name).of(tree) if tree else function
+            finally:
+                del self._translations[name]
+            self._translations[name] = self.declared(made)
         return self._translations[name]
 
     def rules_type(self, game: Game[Any]) -> RulesType:

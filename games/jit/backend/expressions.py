@@ -10,6 +10,8 @@ import textwrap
 from collections import deque
 from typing import NamedTuple
 
+import numpy as np
+
 COMPREHENSIONS = ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp
 
 
@@ -46,6 +48,9 @@ def call(function, args, named):
     """A Loop or an expression that does what the call does, or None if Numba's own will do."""
     first, rest = (args[0], args[1:]) if args else (None, [])
     texts = {name: _text(value) for name, value in named.items()}
+    if function is zip and isinstance(first, ast.Starred) and not rest:
+        return Loop(f"""_rows = list({_text(first.value)})
+return [[_row[_i] for _row in _rows] for _i in range(min(len(_row) for _row in _rows))]""")
     if first is None or any(isinstance(arg, ast.Starred) for arg in args):
         return "[]" if function in (deque, list) and first is None else None
     is_generator = isinstance(first, ast.GeneratorExp | ast.ListComp)
@@ -79,6 +84,15 @@ def call(function, args, named):
             return f"enumerate({_text(first)}, {texts['start']})"
         case builtins.zip if named:
             return f"zip({', '.join(map(_text, args))})"
+        case np.stack | np.concatenate | np.hstack | np.vstack if isinstance(first, ast.List):
+            given = [_text(ast.Tuple(first.elts)), *map(_text, rest)]
+            given += [f"{name}={text}" for name, text in texts.items()]
+            return f"_numpy.{function.__name__}({', '.join(given)})"
+        case np.stack if is_generator and not rest and not named:
+            return Loop(f"""_parts = {_text(first)}
+_whole = _numpy.empty((len(_parts),) + _parts[0].shape, _parts[0].dtype)
+for _i in range(len(_parts)): _whole[_i] = _parts[_i]
+return _whole""")
         case itertools.product if isinstance(named.get("repeat", ast.Constant(1)), ast.Constant):
             factors = args * named.get("repeat", ast.Constant(1)).value
             loops = [f"for _each{i} in {_text(factor)}" for i, factor in enumerate(factors)]

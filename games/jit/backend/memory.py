@@ -205,7 +205,8 @@ class Memory:
             is_it = self.call(operator.eq, [text, text], [value, other])
             found = builder.select(is_it, MACHINE_WORD(number), found)
         message = (
-            "a string in the state must be one that the rules spell out, or saw in trial games"
+            "the rules have made a string for the state that trial games never saw; choose it from "
+            "a constant list of all that may occur, or keep numbers"
         )
         self.require(builder.icmp_signed(">=", found, MACHINE_WORD(0)), ValueError, message)
         return found

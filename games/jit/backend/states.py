@@ -1,5 +1,6 @@
 """Packed words seen as states, and arrays that are never indexed from their end."""
 
+import difflib
 import operator
 
 from numba import types
@@ -16,7 +17,9 @@ from arena.games.jit.kinds import WORD, Unfit
 def field(record, name):
     """Its kind and offset."""
     if name not in record.kind.names:
-        raise problem(f"the state has no field `{name}`; give it a first value in `start`")
+        near = difflib.get_close_matches(name, record.kind.names, n=1)
+        advice = f"did you mean `{near[0]}`? If not, give" if near else "give"
+        raise problem(f"the state has no field `{name}`; {advice} it a first value in `start`")
     kind, offset = record.kind.place(name)
     if isinstance(kind, Unfit):
         raise problem("")

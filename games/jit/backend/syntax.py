@@ -75,6 +75,42 @@ def as_tuples(node):
     return node
 
 
+def as_conditions(node, subject):
+    """A `match` on the variable `subject` as a chain of `if`, or None if it looks into objects."""
+    chain = []
+    for case in reversed(node.cases):
+        bindings = []
+        if (test := _matches(case.pattern, subject, bindings)) is None:
+            return None
+        guard = f" and ({ast.unparse(case.guard)})" if case.guard else ""
+        source = (
+            "".join(f"{name} = {value}\n" for name, value in bindings) + f"if {test}{guard}: pass"
+        )
+        *before, branch = ast.parse(source).body
+        branch.body, branch.orelse = case.body, chain
+        chain = [*before, branch] if test != "True" or guard else [*before, *case.body]
+    return chain
+
+
+def _matches(pattern, subject, bindings):
+    match pattern:
+        case ast.MatchValue(value):
+            return f"{subject} == {ast.unparse(value)}"
+        case ast.MatchSingleton(value):
+            return f"{subject} is {value}"
+        case ast.MatchAs(inner, name):
+            bindings += [(name, subject)] if name else []
+            return _matches(inner, subject, bindings) if inner else "True"
+        case ast.MatchOr(patterns):
+            tests, joint = [_matches(each, subject, bindings) for each in patterns], " or "
+        case ast.MatchSequence(patterns):
+            parts = [_matches(p, f"{subject}[{i}]", bindings) for i, p in enumerate(patterns)]
+            tests, joint = [f"len({subject}) == {len(patterns)}", *parts], " and "
+        case _:
+            return None
+    return None if None in tests else f"({joint.join(tests)})"
+
+
 def is_in_field(target):
     """Whether it is a field, or one item within a field."""
     if isinstance(target, ast.Subscript) and not isinstance(target.slice, ast.Slice):

@@ -12,6 +12,7 @@ import textwrap
 from enum import Enum, EnumType
 from types import FunctionType, ModuleType
 
+import numpy as np
 from numba.core import registry
 
 from arena.games.jit.backend import expressions, operations, syntax
@@ -35,8 +36,9 @@ _UNSUPPORTED = {
 }
 RECURSION = "a function that calls itself is not compiled; loop over a list of what is left to do"
 _ESCAPE = "a copy of the state ends with its function; let the caller copy, and change that here"
-_HELPERS = {"_snapshot": operations.snapshot, "_some": operations.some}
-_OF_MANY = "array", "zeros", "ones", "empty", "full", "concatenate", "stack"
+_HELPERS = {"_snapshot": operations.snapshot, "_some": operations.some, "_numpy": np}
+_DTYPES = {"int": "int64", "float": "float64", "bool": "bool_"}
+_OF_MANY = "array", "zeros", "ones", "empty", "full", "concatenate", "stack", "hstack", "vstack"
 """NumPy's functions whose first argument is not an array."""
 _MISSING = object()
 
@@ -177,6 +179,21 @@ class Translation(ast.NodeTransformer):
                 return self._rewritten(f"{text}[:] = sorted({text}, {options})")
         return self.generic_visit(node)
 
+    def visit_Match(self, node):
+        if (chain := syntax.as_conditions(node, subject := self._temporary())) is None:
+            return ast.Expr(self._problem("this pattern is not compiled; use `if` and `elif`"))
+        start = self._rewritten(f"{subject} = {ast.unparse(node.subject)}")
+        return start + [new for statement in chain for new in self.visit(statement)]
+
+    def visit_Try(self, node):
+        if all(
+            not each.name and (not each.type or self._static(each.type) is Exception)
+            for each in node.handlers
+        ):
+            return self.generic_visit(node)
+        advice = "catching one kind of exception is not compiled; test with `if` beforehand"
+        return [ast.Expr(self._problem(advice)), *(s for n in node.body for s in self.visit(n))]
+
     def visit_Return(self, node):
         is_copy = syntax.is_copy(node.value) or getattr(node.value, "id", None) in self._copies
         return ast.Return(self._problem(_ESCAPE)) if is_copy else self.generic_visit(node)
@@ -266,10 +283,19 @@ class Translation(ast.NodeTransformer):
             return (
                 self._loop(made) if isinstance(made, expressions.Loop) else self._expression(made)
             )
+        if _module_of(function) == "numpy" or getattr(node.func, "attr", None) == "astype":
+            node.args = list(map(self._as_dtype, node.args))
+            for keyword in node.keywords:
+                keyword.value = self._as_dtype(keyword.value)
         self.generic_visit(node)
         if _module_of(function) == "numpy" and node.args and function.__name__ not in _OF_MANY:
             node.args[0] = self._call(operations.as_array, node.args[0])
         return node
+
+    def _as_dtype(self, node):
+        """Numba does not take Python's own types for NumPy's."""
+        is_builtin = getattr(node, "id", None) in _DTYPES and node.id not in self._locals
+        return ast.parse(f"_numpy.{_DTYPES[node.id]}", mode="eval").body if is_builtin else node
 
     def _expression(self, source):
         return self.visit(ast.parse(source, mode="eval").body)
@@ -313,6 +339,12 @@ class Translation(ast.NodeTransformer):
         return self.generic_visit(node)
 
     visit_Set = visit_Dict = visit_List  # noqa: N815
+
+    def visit_FormattedValue(self, node):
+        if node.format_spec or node.conversion >= 0:
+            advice = "formatting is not compiled; leave it to `text`, and keep numbers in the rules"
+            return ast.FormattedValue(self._problem(advice), -1)
+        return self.generic_visit(node)
 
     def visit_Yield(self, node):
         return self._problem("`yield` is not compiled; collect the items in a list and return it")
