@@ -313,7 +313,9 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Test your game or bot, and say what is wrong with it."""
-    with contextlib.redirect_stdout(sys.stderr):
+    from arena.terminal.live import Watcher
+
+    with contextlib.redirect_stdout(sys.stderr), Watcher():
         report = arena.check(game, agent, timeout=timeout)
     _show(as_json, {"ok": report.ok} | vars(report), lambda pages: pages.check(report))
     raise typer.Exit(0 if report.ok else 1)

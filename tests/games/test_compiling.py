@@ -54,6 +54,7 @@ def test_an_edit_to_a_file_that_the_game_reads_runs_no_stale_code():
 
 def test_stored_code_that_uses_numbas_runtime_loads_in_a_new_process():
     uses = "np.sort(np.ones(3)).sum() + len({1.5: 2, position.n: 3}) + (hash('a') == hash('a'))"
+    uses += " + (print('at', position.n) is not None)"
     Path("count.py").write_text("import numpy as np" + GAME.replace("PRIZE + 0", uses))
     Path("helper.py").write_text("RATE = 1\ndef length():\n    return 3\n")
     Path("prize.txt").write_text("0")

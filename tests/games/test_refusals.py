@@ -34,7 +34,7 @@ def test_all_problems_come_together_each_with_its_line_and_in_pythons_words():
             s.rwo = 1
             print(f"{a:03}")
             try:
-                s.x = s.row[5]
+                s.n = s.row[5]
             except IndexError:
                 s.x = 0
             self.steps[0][0] = 1

@@ -97,16 +97,16 @@ def _entry(*args):
 def _options(function: Callable[..., Any]) -> dict[str, Any]:
     """Our code neither allocates nor checks bounds. Users' code may, and is checked."""
     ours = not is_users(function) and not function.__module__.startswith(__package__)
-    options = {
+    # Users' functions may be large, and inlining them all makes compiling several times slower.
+    is_translated = bool(diagnosis.digest_of(function.__code__.co_filename))
+    return {
         "_nrt": not ours,
         "boundscheck": not ours or None,
         "error_model": "numpy" if ours else "python",
-        "forceinline": not hasattr(function, "is_outlined"),
+        "forceinline": not is_translated and not hasattr(function, "is_outlined"),
         "no_cfunc_wrapper": True,
+        "pipeline_class": tracebacks.Pipeline if is_translated else parts.Pipeline,
     }
-    if diagnosis.digest_of(function.__code__.co_filename):
-        return options | {"pipeline_class": tracebacks.Pipeline}
-    return options | {"pipeline_class": parts.Pipeline if ours else diagnosis.Pipeline}
 
 
 @extending.intrinsic

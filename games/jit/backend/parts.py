@@ -1,4 +1,4 @@
-"""Compiles our functions that an entry reaches, which are only ever linked into it.
+"""Compiles the functions that an entry reaches, which are only ever linked into it.
 
 Numba would optimise each of them three times over, and then turn it into machine code.
 """
@@ -37,5 +37,8 @@ class _Part(codegen.JITCodeLibrary):
 
 class Pipeline(diagnosis.Pipeline):
     def compile_extra(self, function):
-        self.state.library = _Part(self.state.targetctx.codegen(), function.__module__)
+        names, scope = function.__code__.co_names, function.__globals__
+        # Printing needs an environment, which only a function with machine code of its own has.
+        if not any(name == "print" or scope.get(name) is print for name in names):
+            self.state.library = _Part(self.state.targetctx.codegen(), function.__module__)
         return super().compile_extra(function)

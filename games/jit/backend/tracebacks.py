@@ -8,7 +8,7 @@ from llvmlite import binding, ir
 from numba.core import cgutils, compiler, compiler_machinery, lowering, typed_passes
 from numba.core import ir as numba_ir
 
-from arena.games.jit.backend import diagnosis
+from arena.games.jit.backend import diagnosis, parts
 from arena.games.jit.backend.target import MACHINE_WORD
 
 _DEPTH = 16
@@ -78,7 +78,7 @@ class _Lowering(typed_passes.NativeLowering):
     lowering_class = _Lower
 
 
-class Pipeline(diagnosis.Pipeline):
+class Pipeline(parts.Pipeline):
     def define_pipelines(self):
         manager = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         manager.passes = [
