@@ -91,13 +91,18 @@ class GameSource:
     file: UserFile | None = None
     """The user's, if the rules are in one."""
 
-    def build(self) -> Game[Any]:
+    def build(self, verify: bool = True) -> Game[Any]:
         game = self.unverified()
         game.memo["rebuild"] = self.build
+        if verify:
+            self.verify(game)
+        return game
+
+    def verify(self, game: Game[Any]) -> None:
+        """Refuses a user's game that cannot be played faithfully."""
         if is_users(type(game)):
             with self.blamed():
                 verify_once(game, (self.identity, self.origin))
-        return game
 
     def rules(self, game: Game[Any]) -> str:
         """Changes whenever results with the game's older rules should not be mixed in."""

@@ -66,7 +66,8 @@ class Planner:
         if request.format is not None and request.format not in FORMATS:
             raise unknown("format", request.format, FORMATS)
         self.source, self._request = find_game(game), request
-        self._game = self.source.build()
+        # The workers verify it before they play, as they must load the compiler anyway.
+        self._game = self.source.build(verify=False)
         least = min(2, self._game.sides)
         if not least <= len(agents) <= MAX_ENTRANTS:
             raise InputError(

@@ -128,15 +128,18 @@ class Umpire:
         self._referee: Referee | None = None
         self._log = game_files.listen(source) if notes_files else None
         with source.blamed():
-            self._game = source.build()
+            self._game = source.build(verify=False)
 
     def seat(self, entrants: Mapping[int, Entrant]) -> None:
         self.close()
         for entrant in entrants.values() if self._is_foreign else ():
             self._verify(entrant)
         with self._source.blamed():
-            self._referee = Referee(self._game, entrants, self._conditions)
-            self._referee.warm_up(self._number)
+            try:
+                self._referee = Referee(self._game, entrants, self._conditions)
+                self._referee.warm_up(self._number)
+            finally:  # It reuses what was just compiled, and explains a failure to compile in full.
+                self._source.verify(self._game)
 
     def play(self, fixtures: Fixtures, openings: Sequence[Opening]) -> tuple[object, ...]:
         """The rest of a `Report`, and the crashes so far."""

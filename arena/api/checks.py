@@ -46,7 +46,9 @@ def check(game: str, agent: str | None = None, *, timeout: float = DEFAULT_TIMEO
     Request.checked(timeout=timeout)
     source, report = find_game(game), Check()
     if agent:
-        find_entrant(agent, source, source.unverified())  # One that does not load is bad input.
+        find_entrant(
+            agent, source, source.build(verify=False)
+        )  # One that does not load is bad input.
     with _noting(report, source):
         if not agent or Spec.parse(game).file:
             _check_game(source, report)
@@ -66,7 +68,7 @@ def _noting(report: Check, source: GameSource) -> Iterator[None]:
 
 
 def _check_game(source: GameSource, report: Check) -> None:
-    game = source.unverified()
+    game = source.build(verify=False)
     with _noting(report, source):
         found = survey(game)
     try:

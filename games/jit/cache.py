@@ -8,7 +8,6 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import filelock
 import platformdirs
 
 _DAY = 24 * 3600
@@ -71,6 +70,8 @@ def _prune(folder: Path) -> None:
 @contextlib.contextmanager
 def alone(name: str) -> Iterator[None]:
     """Other processes wait while one makes an entry. Without a lock, each makes its own."""
+    import filelock  # It imports asyncio, which most commands can do without.
+
     with contextlib.ExitStack() as stack:
         for folder in _folders():
             with contextlib.suppress(OSError, NotImplementedError):
