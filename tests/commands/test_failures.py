@@ -77,7 +77,7 @@ def test_a_games_fault_is_the_games_wherever_it_runs(command):
         ("def refusal(self, game):", f"def refusal(self, game):\n        {SLIP}", "learner failed"),
         (STEP, "arena.Position(self.game).play(99)", "the learner failed: IllegalMoveError"),
         (STEP, "raise SystemExit(0)", "the learner failed: SystemExit: 0 (g.py, line"),
-        ("return Tallier(", "Tallier(", "Arena failed, perhaps on what the learner gave it"),
+        ("return Tallier(", "Tallier(", "`learner` must return"),
     ],
 )
 def test_a_learners_fault_is_the_learners_though_its_game_shares_the_file(old, new, problem):

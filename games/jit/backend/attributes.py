@@ -103,7 +103,7 @@ class Attributes:
             key = MemberType
 
             def generic_resolve(self, member, name):
-                if not target.owns(self.context):
+                if not target.owns(self.context) or name.startswith("__"):
                     return None
                 found = getattr(member.kind.options[0], name, None)
                 if inspect.ismethod(found):

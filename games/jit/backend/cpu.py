@@ -18,6 +18,7 @@ from arena.games.jit import cache
 from arena.games.jit.backend import diagnosis, parts, tracebacks
 from arena.games.jit.backend.cache import Cache
 from arena.games.jit.backend.compiler import Compiler, line_of, refusal, users_functions
+from arena.games.jit.backend.datatypes import MemberType
 from arena.games.jit.backend.target import MACHINE_WORD, Target
 from arena.games.jit.bits import nth_in_word
 from arena.games.jit.layout import OWN_SOURCE
@@ -107,6 +108,12 @@ def _options(function: Callable[..., Any]) -> dict[str, Any]:
         "no_cfunc_wrapper": True,
         "pipeline_class": tracebacks.Pipeline if is_translated else parts.Pipeline,
     }
+
+
+@extending.box(MemberType)
+def _box_member(kind, index, boxing):
+    """A local dict's KeyError holds its key."""
+    return boxing.box(types.int64, index)
 
 
 @extending.intrinsic

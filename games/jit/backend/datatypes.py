@@ -69,6 +69,11 @@ class ListType(_Named, types.Sequence):
     def iterator_type(self):
         return ListIterator(self)
 
+    def unify(self, typing, other):
+        """One that is only read may stand beside a new list, as a copy."""
+        is_alike = is_list(other) and other.dtype in (self.dtype, types.undefined)
+        return types.List(self.dtype) if is_alike and not self.writable else None
+
 
 class ListIterator(types.SimpleIteratorType):
     def __init__(self, items):

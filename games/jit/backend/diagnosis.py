@@ -3,7 +3,7 @@
 import re
 
 from numba import types
-from numba.core import compiler, errors, typeinfer, utils
+from numba.core import compiler, errors, targetconfig, typeinfer, utils
 
 from arena.games.jit.backend import operations
 from arena.games.jit.backend.datatypes import describe
@@ -32,7 +32,11 @@ class Pipeline(compiler.Compiler):
         except errors.ForceLiteralArg:
             raise
         except Exception as error:
-            found = list(_problems(self.state, error, digest_of(function.__code__.co_filename)))
+            digest = digest_of(function.__code__.co_filename)
+            with targetconfig.ConfigStack().enter(
+                self.state.flags.copy()
+            ):  # Callees inherit these.
+                found = list(_problems(self.state, error, digest))
             if not found:
                 raise
             raise errors.TypingError(" ".join(mark(*each) for each in found)) from error

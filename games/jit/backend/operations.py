@@ -22,6 +22,7 @@ snapshot = stub("snapshot")
 """A copy that outlives any change to the place where the value lies."""
 as_array = stub("as_array")
 """For NumPy's functions, which in Python take lists too."""
+read_only = stub("read_only")
 some = stub("some")
 """A value that is known not to be None."""
 
@@ -133,6 +134,18 @@ def teach(target, overload):
     define(snapshot, _snapshot, lambda value: is_list(value) or points_into_memory(value))
     define(as_array, _as_array, is_list)
     overload(operator.eq, lambda a, b: _equal(a, b) if isinstance(a, MemberType) else None)
+
+    @target.builtin(read_only, types.Type)
+    def _read_only(typing, value):
+        def build(context, builder, signature, args):
+            return target.imputils.impl_ret_borrowed(context, builder, value, args[0])
+
+        is_flat = isinstance(value, ListType) and not points_into_memory(value.dtype)
+        return (ListType(value.kind, writable=False) if is_flat else value)(value), build
+
+    @target.extending.lower_cast(ListType, types.List)
+    def _as_new_list(context, builder, source, made, value):
+        return Memory(target, context, builder).call(list, [source], [value])
 
     @target.builtin(some, types.Type)
     def _some(typing, value):

@@ -45,6 +45,17 @@ def bound(tree):
     return names
 
 
+def free(node):
+    """The names that it takes from the scope around it."""
+    if isinstance(node, ast.Name):
+        return {node.id}
+    names = {name for child in ast.iter_child_nodes(node) for name in free(child)}
+    if isinstance(node, expressions.COMPREHENSIONS):
+        own = {name for each in node.generators for name in free(each.target)}
+        return names - own | free(node.generators[0].iter)
+    return names - bound(node) if isinstance(node, ast.FunctionDef | ast.Lambda) else names
+
+
 def with_own_variables(node):
     """A comprehension's variables get new names, since its first iterable may use the old ones."""
     if not isinstance(node, expressions.COMPREHENSIONS):
@@ -109,6 +120,28 @@ def _matches(pattern, subject, bindings):
         case _:
             return None
     return None if None in tests else f"({joint.join(tests)})"
+
+
+def choices_only_read(tree):
+    """The branches of each `a if c else b` and `a or b` whose value is not changed or passed on."""
+    parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
+
+    def is_read(node):
+        match parents[node]:
+            case ast.Assign([ast.Name(name)], value) if value is node:
+                uses = (n for n in parents if isinstance(n, ast.Name) and n.id == name)
+                return not isinstance(node, ast.Name) and all(
+                    is_read(n) for n in uses if isinstance(n.ctx, ast.Load)
+                )
+            case ast.Call(ast.Name(name)):
+                return name in ("len", "sum", "min", "max", "sorted", "list", "enumerate")
+            case ast.Subscript(ctx=context):
+                return isinstance(context, ast.Load)
+        return isinstance(parents[node], ast.Compare | ast.For | ast.comprehension)
+
+    for node in parents:
+        if isinstance(node, ast.IfExp | ast.BoolOp) and is_read(node):
+            yield node
 
 
 def is_in_field(target):

@@ -36,7 +36,12 @@ _UNSUPPORTED = {
 }
 RECURSION = "a function that calls itself is not compiled; loop over a list of what is left to do"
 _ESCAPE = "a copy of the state ends with its function; let the caller copy, and change that here"
-_HELPERS = {"_snapshot": operations.snapshot, "_some": operations.some, "_numpy": np}
+_HELPERS = {
+    "_snapshot": operations.snapshot,
+    "_some": operations.some,
+    "_read_only": operations.read_only,
+    "_numpy": np,
+}
 _DTYPES = {"int": "int64", "float": "float64", "bool": "bool_"}
 _OF_MANY = "array", "zeros", "ones", "empty", "full", "concatenate", "stack", "hstack", "vstack"
 """NumPy's functions whose first argument is not an array."""
@@ -62,6 +67,11 @@ class Translation(ast.NodeTransformer):
     def of(self, tree):
         for number, statement in enumerate(statements(tree), 1):
             statement.number = number
+        for choice in list(syntax.choices_only_read(tree)):
+            if isinstance(choice, ast.IfExp):
+                choice.body, choice.orelse = map(_read_only, (choice.body, choice.orelse))
+            else:
+                choice.values = list(map(_read_only, choice.values))
         assignments = [node for node in ast.walk(tree) if isinstance(node, ast.Assign)]
         self._copies = {ast.unparse(n.targets[0]) for n in assignments if syntax.is_copy(n.value)}
         self._self = next((arg.arg for arg in tree.args.args), "")
@@ -146,6 +156,14 @@ class Translation(ast.NodeTransformer):
         if isinstance(target, ast.Attribute):
             set_field = setter(self._compiler.target, target.attr)
             return [ast.Expr(self._call(set_field, self.visit(target.value), value))]
+        if ast.Starred in (kinds := list(map(type, getattr(target, "elts", ())))):
+            items, star = self._temporary(), kinds.index(ast.Starred)
+            after = star + 1 - len(kinds)
+            places = [*range(star), f"{star}:{after or ''}", *range(after, 0)]
+            parts = (ast.unparse(each).removeprefix("*") for each in target.elts)
+            source = "; ".join(f"{p} = {items}[{at}]" for p, at in zip(parts, places, strict=True))
+            start = ast.Assign([ast.Name(items, ast.Store())], self._call(list, value))
+            return [start, *self._rewritten(source)]
         if not isinstance(target, ast.Tuple | ast.List) or not syntax.stores_in_memory(target):
             return [ast.Assign([self.visit(target)], value)]
         # In a swap, the first store would change what the second reads.
@@ -224,9 +242,7 @@ class Translation(ast.NodeTransformer):
         return ast.Pass()
 
     def _lifted(self, tree):
-        used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} - syntax.bound(
-            tree
-        )
+        used = syntax.free(tree)
         handed = {name for each in used & self._inner.keys() for name in self._inner[each][1]}
         if "super" in used:
             used.add(self._self)
@@ -408,6 +424,12 @@ class Translation(ast.NodeTransformer):
             return compiler.attributes.constant_type(typing, value)(), build
 
         return self._call(compiler.target.extending.intrinsic(get))
+
+
+def _read_only(node):
+    """So that a list of the state and a new list can be the two sides of a choice."""
+    name = ast.copy_location(ast.Name("_read_only", ast.Load()), node)
+    return ast.copy_location(ast.Call(name, [node], []), node)
 
 
 def _module_of(value):
