@@ -28,8 +28,8 @@ class State:
 @arena.compiled
 class Relay(arena.Game):
     seats, teams, actions, chance = 4, (0, 1, 0, 1), 6, True
-    observation_shape = (3,)  # noqa: RUF012
-    COLOURS = ["red", "blue", "red", "blue"]
+    observation_shape = (3,)
+    COLOURS = ["red", "blue", "red", "blue"]  # noqa: RUF012
 
     def start(self):
         return State()
