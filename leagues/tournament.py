@@ -104,6 +104,7 @@ class _Tournament:
 
     def _add(self, report: Report) -> None:
         put(self._outcomes, self._done, outcomes_of(report.fixtures, report.records))
+        self._ids[self._done : self._done + len(report.fixtures.id)] = report.fixtures.id
         self._done += len(report.fixtures.id)
 
     def _progress(self) -> Progress:
@@ -114,7 +115,10 @@ class _Tournament:
         from arena.leagues.ratings.standings import rate  # SciPy must not delay the workers' start.
 
         format, anchors = self._plan.format, self._plan.settings.anchors
-        results = rate(final or format.run, self._played(), anchors, with_equilibria=bool(final))
+        played = self._played()
+        if final:  # In the file's order and not the workers', or the last digits would differ.
+            played = take(played, np.argsort(self._ids[: self._done], kind="stable"))
+        results = rate(final or format.run, played, anchors, with_equilibria=bool(final))
         return replace(results, out=str(self._out), bracket=format.bracket or None)
 
 
